@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.22)
+project(Inquest VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+
+option(INQUEST_WERROR "Treat warnings as errors" OFF)
+option(INQUEST_TESTS "Build the tests, which need Open MPI and MPICH" ON)
+
+# Designated initialisers leave members at their defaults on purpose. GCC 12 reports false overlaps
+# in std::string (its bug 105329).
+add_compile_options(
+  "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>"
+  $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>
+  $<$<AND:$<COMPILE_LANGUAGE:C,CXX>,$<BOOL:${INQUEST_WERROR}>>:-Werror>)
+include_directories(${PROJECT_SOURCE_DIR})
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+
+add_subdirectory(collector)
+add_subdirectory(analyzer)
+
+if(INQUEST_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

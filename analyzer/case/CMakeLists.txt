@@ -1,0 +1,10 @@
+add_library(inquest_case STATIC
+  case.cpp
+  fact_kinds.cpp
+  facts.cpp
+  job_fact_kinds.cpp
+  launch.cpp
+  line_patterns.cpp
+  memory.cpp
+  process_fact_kinds.cpp)
+target_link_libraries(inquest_case PUBLIC fmt::fmt PkgConfig::RE2)

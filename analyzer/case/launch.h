@@ -1,0 +1,38 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace inquest {
+
+using Command = std::vector<std::string>;
+
+// Environment variables by name. An MCA parameter stands as its OMPI_MCA_ variable.
+using Settings = std::map<std::string, std::string>;
+
+// What a fix changes in a job's command line.
+struct LaunchChange {
+  Settings settings;
+  Command launcher_args;
+  Command program_args;
+
+  [[nodiscard]] bool empty() const {
+    return settings.empty() && launcher_args.empty() && program_args.empty();
+  }
+};
+
+// One word, or a whole command, as a POSIX shell must be given it.
+std::string shell_quote(std::string_view word);
+std::string shell_join(std::span<const std::string> words);
+
+// What a command line sets for its ranks: leading NAME=VALUE words, -x, --mca, -genv and their like.
+Settings settings_of(const Command& command);
+
+// The line to type for `command` with the change made. `launcher` is the value of the fact job.launcher, or
+// empty. An empty `command` is replaced by a typical one for that launcher.
+std::string changed_launch(const Command& command, std::string_view launcher, const LaunchChange& change);
+
+}  // namespace inquest

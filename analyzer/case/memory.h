@@ -1,0 +1,102 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "collector/symbols/frame.h"
+
+namespace inquest {
+
+enum class Location { host, pinned, managed, device, unmapped, unknown };
+
+std::string_view to_string(Location location);
+
+// The addresses from `begin` up to but not including `end`.
+struct Span {
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+
+  [[nodiscard]] std::uint64_t size() const { return end - begin; }
+  [[nodiscard]] bool holds(std::uint64_t address) const { return begin <= address && address < end; }
+};
+
+// Memory that came from the CUDA driver.
+struct Allocation {
+  Span span;
+  Location location = Location::unknown;
+  std::optional<int> device;
+  std::string call;  // empty if the allocation was not seen, and only the driver reported it
+  Stack allocated_at;
+  std::uint64_t allocated_order = 0;  // orders count a process's allocations and frees together
+  std::optional<std::uint64_t> freed_order;
+  Stack freed_at;
+  bool mapped_piece = false;  // of a range that the virtual-memory API may join from several
+};
+
+// One line of the process's memory map.
+struct Mapping {
+  Span span;
+  std::string permissions;
+  std::string path;
+};
+
+// What is known of an address.
+struct Place {
+  Location location = Location::unknown;
+  std::optional<Allocation> allocation;
+  bool freed = false;
+  bool readable = true;
+  bool writable = true;
+};
+
+// One buffer argument of an MPI call.
+struct Buffer {
+  enum class Use { send, receive, both };
+  enum class Progress { in_call, open, inactive, finished };
+
+  std::string call;
+  Stack site;
+  Use use = Use::send;
+  Progress progress = Progress::finished;
+  std::uint64_t address = 0;
+  std::optional<std::int64_t> count;
+  std::string datatype;
+  std::optional<std::uint64_t> bytes;  // of the message
+  std::optional<Span> span;            // all that the datatype touches
+  std::optional<int> peer;             // or the root; kAny for a wildcard
+  std::optional<int> tag;
+  std::string communicator;
+  std::uint64_t memory_order = 0;  // allocations and frees before the call
+
+  // Filled by diagnose/.
+  Place place;
+  std::optional<bool> overrun;
+  bool holds_fault = false;
+
+  static constexpr int kAny = -1;
+};
+
+// A failed process_vm_readv or process_vm_writev.
+struct FailedCopy {
+  int error = 0;
+  Span local;
+  std::int64_t remote_pid = 0;
+  Span remote;
+};
+
+// A process's memory as its record shows it.
+struct Memory {
+  std::vector<Mapping> mappings;  // by address
+  std::vector<Allocation> allocations;
+  // The driver's answers at the time of death. An answer of `host` means that it does not know the address.
+  std::vector<std::pair<std::uint64_t, Allocation>> driver_answers;
+  // Whether every allocation was seen, so that an address outside all of them is not GPU memory.
+  bool allocations_complete = false;
+  std::vector<Buffer> buffers;  // newest first
+  std::vector<FailedCopy> failed_copies;
+};
+
+}  // namespace inquest

@@ -1,0 +1,28 @@
+#include "analyzer/cli/analyze.h"
+
+#include <fmt/format.h>
+
+#include "analyzer/read/inputs.h"
+#include "analyzer/report/json.h"
+#include "analyzer/report/terminal.h"
+#include "analyzer/report/text.h"
+
+namespace inquest {
+
+Catalogue load_catalogue() {
+  Catalogue catalogue = Catalogue::load(Catalogue::default_folders());
+  for (const std::string& problem : catalogue.problems)
+    fmt::print(stderr, "inquest: {}\n", printable(problem));
+  return catalogue;
+}
+
+int analyze(const AnalyzeOptions& options) {
+  const Catalogue catalogue = load_catalogue();
+  const Diagnosis diagnosis = diagnose(read_inputs(options.inputs, catalogue.line_patterns), catalogue);
+  fmt::print("{}", options.format == "json"
+                       ? to_json(diagnosis)
+                       : to_text(diagnosis, options.full ? Detail::full : Detail::brief));
+  return 0;
+}
+
+}  // namespace inquest

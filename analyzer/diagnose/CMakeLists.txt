@@ -1,0 +1,14 @@
+pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
+
+add_subdirectory(catalogue)
+add_subdirectory(facts)
+
+add_library(inquest_diagnose STATIC
+  advice.cpp
+  diagnose.cpp
+  fingerprint.cpp
+  groups.cpp
+  matching.cpp
+  placeholders.cpp
+  scope.cpp)
+target_link_libraries(inquest_diagnose PUBLIC inquest_catalogue inquest_facts PRIVATE PkgConfig::XXHASH)

@@ -1,0 +1,155 @@
+#include "analyzer/diagnose/advice.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "analyzer/diagnose/placeholders.h"
+
+namespace inquest {
+namespace {
+
+enum class Standing { applies, may_apply, tried };
+
+std::string text_fact(const Scope& scope, std::string_view name) {
+  const Fact* fact = scope.fact(name);
+  return fact ? to_string(fact->value) : "";
+}
+
+// What the first undecided condition still needs.
+std::vector<const FactTest*> open_demands(const Conditions& conditions, const Scope& scope) {
+  std::vector<const FactTest*> open;
+  const auto undecided = std::ranges::find(conditions, Truth::unknown,
+                                           [&](const Condition& condition) { return scope.test(condition); });
+  if (undecided == conditions.end()) return open;
+  for (const FactTest& demand : undecided->facts) {
+    if (!scope.fact(demand.name())) open.push_back(&demand);
+  }
+  return open;
+}
+
+std::string conditional(const std::string& text, const Conditions& when, const Scope& scope) {
+  std::vector<std::string> clauses;
+  for (const FactTest* demand : open_demands(when, scope)) clauses.push_back(demand->clause());
+  return fmt::format("If {}: {}", fmt::join(clauses, " and "), text);
+}
+
+bool already_made(const LaunchChange& change, const Scope& scope) {
+  const auto made_in = [&](const Command& command) {
+    const Settings given = settings_of(command);
+    const auto is_set = [&](const auto& setting) {
+      const auto found = given.find(setting.first);
+      if (found != given.end()) return found->second == setting.second;
+      const Fact* variable = scope.fact("env." + setting.first);
+      return variable && to_string(variable->value) == setting.second;
+    };
+    const auto has = [&](const Command& words) {
+      return words.empty() || std::ranges::search(command, words);
+    };
+    return std::ranges::all_of(change.settings, is_set) && has(change.launcher_args) &&
+           has(change.program_args);
+  };
+  return !change.empty() && (made_in({}) || std::ranges::any_of(scope.job().commands, made_in));
+}
+
+// A launcher that the evidence does not name is guessed only to write a typical command line.
+std::string launcher_for(const Scope& scope, const LaunchChange& change) {
+  if (std::string known = text_fact(scope, "job.launcher"); !known.empty()) return known;
+  if (!command_of(scope.job()).empty()) return "";
+  const std::string vendor = text_fact(scope, "mpi.vendor");
+  const bool has_mca = std::ranges::any_of(
+      change.settings, [](const auto& setting) { return setting.first.starts_with("OMPI_MCA_"); });
+  if (vendor == "spectrum") return "jsrun";
+  if (vendor == "cray") return "srun";
+  return vendor == "openmpi" || (vendor.empty() && has_mca) ? "openmpi" : "";
+}
+
+std::optional<std::pair<Standing, Fix>> offer(const Signature::Fix& rule, const Match& match) {
+  const Scope& scope = *match.scope;
+  const Truth applies = rule.when.empty() ? Truth::yes : scope.test(rule.when);
+  if (applies == Truth::no) return std::nullopt;
+
+  LaunchChange change = rule.change;
+  for (auto& [name, value] : change.settings) value = fill_in(value, match, Quoting::prose);
+  for (Command* words : {&change.launcher_args, &change.program_args}) {
+    for (std::string& word : *words) word = fill_in(word, match, Quoting::prose);
+  }
+  Fix fix{.text = fill_in(rule.text, match, Quoting::prose),
+          .command = change.empty()
+                         ? fill_in(rule.command, match, Quoting::shell)
+                         : changed_launch(command_of(scope.job()), launcher_for(scope, change), change),
+          .who = rule.who,
+          .tried = already_made(change, scope) || scope.test(rule.tried) == Truth::yes};
+  if (applies == Truth::unknown) fix.text = conditional(fix.text, rule.when, scope);
+  if (fix.tried) return std::pair(Standing::tried, fix);
+  return std::pair(applies == Truth::yes ? Standing::applies : Standing::may_apply, fix);
+}
+
+void ask_about(const FactKind& kind, std::vector<Question>& questions) {
+  const Question question{std::string(kind.question), std::string(kind.command)};
+  if (!question.text.empty() && std::ranges::count(questions, question) == 0) questions.push_back(question);
+}
+
+}  // namespace
+
+std::vector<Fix> fixes_for(const Match& match, const Catalogue& catalogue) {
+  std::vector<const Signature*> sources = {match.signature};
+  for (std::size_t next = 0; next < sources.size(); ++next) {
+    for (const std::string& id : sources[next]->fixes_from) {
+      const Signature* source = catalogue.find(id);
+      if (source && std::ranges::count(sources, source) == 0) sources.push_back(source);
+    }
+  }
+  std::vector<std::pair<Standing, Fix>> offers;
+  for (const Signature* source : sources) {
+    for (const Signature::Fix& rule : source->fixes) {
+      const auto offered = offer(rule, match);
+      const auto same = [&](const auto& other) {
+        const Fix& fix = offered->second;
+        return fix.command.empty() ? other.second.text == fix.text : other.second.command == fix.command;
+      };
+      if (offered && std::ranges::none_of(offers, same)) offers.push_back(*offered);
+    }
+  }
+  std::ranges::stable_sort(offers, {}, &std::pair<Standing, Fix>::first);
+  std::vector<Fix> fixes;
+  fixes.reserve(offers.size());
+  for (auto& [standing, fix] : offers) fixes.push_back(std::move(fix));
+  return fixes;
+}
+
+std::vector<Question> questions_for(const Match* best, const Scope& scope) {
+  std::vector<Question> questions;
+  if (best && best->confidence == Confidence::confirmed && best->role == Role::cause) return questions;
+  if (best) {
+    const Signature& signature = *best->signature;
+    for (const Signature::Ask& ask : signature.asks) {
+      if (!ask.when.empty() && scope.test(ask.when) == Truth::no) continue;
+      questions.push_back(
+          {fill_in(ask.text, *best, Quoting::prose), fill_in(ask.command, *best, Quoting::shell)});
+    }
+    for (const Conditions* conditions : {&signature.conditions.front(), &signature.unless}) {
+      for (const FactTest* demand : open_demands(*conditions, scope)) ask_about(demand->kind(), questions);
+    }
+  }
+  const Case& job = scope.job();
+  if (!job.nodes.empty()) return questions;
+
+  if (!best || best->role != Role::cause || best->confidence == Confidence::possible) {
+    questions.push_back(
+        {"Send all that the job printed, from the first error on, with the line that launched it."});
+    for (const char* name : {"mpi.vendor", "mpi.version"}) {
+      if (!scope.fact(name)) ask_about(*find_fact_kind(name), questions);
+    }
+  }
+  const Command& command = command_of(job);
+  questions.push_back(
+      {"Run the job under Inquest, which records stacks with lines and where each buffer lives.",
+       "inquest run -- " + (command.empty()                             ? "mpirun ./your_program"
+                            : command[0].find('=') == std::string::npos ? shell_join(command)
+                                                                        : "env " + shell_join(command))});
+  return questions;
+}
+
+}  // namespace inquest

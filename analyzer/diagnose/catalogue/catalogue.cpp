@@ -1,0 +1,89 @@
+#include "analyzer/diagnose/catalogue/catalogue.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+#include <sstream>
+
+#include "analyzer/diagnose/catalogue/signature_file.h"
+
+namespace inquest {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<fs::path> signature_files(const fs::path& folder, std::vector<std::string>& problems) {
+  std::vector<fs::path> files;
+  try {
+    for (const auto& entry : fs::recursive_directory_iterator(folder)) {
+      const fs::path& file = entry.path();
+      const bool hidden = file.filename().string().starts_with('.');
+      if (file.extension() == ".toml" && !hidden && entry.is_regular_file()) files.push_back(file);
+    }
+  } catch (const fs::filesystem_error& error) {
+    problems.push_back(fmt::format("{}: {}", folder.string(), error.code().message()));
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+}  // namespace
+
+Catalogue Catalogue::load(const std::vector<fs::path>& folders) {
+  Catalogue catalogue;
+  std::map<std::string, Signature> by_id;
+  for (const fs::path& folder : folders) {
+    std::map<std::string, fs::path> in_folder;
+    for (const fs::path& file : signature_files(folder, catalogue.problems)) {
+      try {
+        Signature signature = read_signature(file, catalogue.line_patterns, catalogue.frame_patterns);
+        const auto [first, is_new] = in_folder.emplace(signature.id, file);
+        if (!is_new) {
+          throw SignatureError(
+              fmt::format("{}:1: {} has the same ID", file.string(), first->second.string()));
+        }
+        by_id.insert_or_assign(first->first, std::move(signature));
+      } catch (const SignatureError& error) {
+        catalogue.problems.emplace_back(error.what());
+      }
+    }
+  }
+  for (auto& [id, signature] : by_id) catalogue.signatures.push_back(std::move(signature));
+
+  for (const Signature& signature : catalogue.signatures) {
+    for (const auto* ids : {&signature.supersedes, &signature.fixes_from}) {
+      for (const std::string& id : *ids) {
+        if (catalogue.find(id)) continue;
+        catalogue.problems.push_back(
+            fmt::format("{}:1: no signature is named {}", signature.file.string(), id));
+      }
+    }
+  }
+  return catalogue;
+}
+
+std::vector<fs::path> Catalogue::default_folders() {
+  std::vector folders = {fs::read_symlink("/proc/self/exe").parent_path().parent_path() /
+                         "share/inquest/signatures"};
+  if (const char* site = std::getenv("INQUEST_SIGNATURES")) {
+    std::istringstream list(site);
+    for (std::string folder; std::getline(list, folder, ':');) {
+      if (!folder.empty()) folders.emplace_back(folder);
+    }
+  }
+  return folders;
+}
+
+const Signature* Catalogue::find(std::string_view id) const {
+  auto found = std::ranges::lower_bound(signatures, id, std::less<>(), &Signature::id);
+  if (found == signatures.end() || found->id != id) {
+    found = std::ranges::find_if(signatures, [&](const Signature& signature) {
+      return std::ranges::count(signature.aliases, id) > 0;
+    });
+  }
+  return found == signatures.end() ? nullptr : &*found;
+}
+
+}  // namespace inquest

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analyzer/diagnose/catalogue/signature.h"
+
+namespace inquest {
+
+struct Catalogue {
+  // Reads every .toml file under the folders. A later folder's signature replaces an earlier one's.
+  static Catalogue load(const std::vector<std::filesystem::path>& folders);
+
+  // The folder that came with this program, then those of INQUEST_SIGNATURES.
+  static std::vector<std::filesystem::path> default_folders();
+
+  // By ID or alias; null if there is none.
+  [[nodiscard]] const Signature* find(std::string_view id) const;
+
+  std::vector<Signature> signatures;  // by ID
+  LinePatterns line_patterns;
+  LinePatterns frame_patterns;
+  std::vector<std::string> problems;  // each names a file or folder that was left out, and why
+};
+
+}  // namespace inquest

@@ -1,0 +1,249 @@
+#include "analyzer/diagnose/catalogue/signature_file.h"
+
+#include <fmt/format.h>
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <functional>
+#include <span>
+
+namespace inquest {
+namespace {
+
+[[noreturn]] void fail(const toml::node& node, std::string_view why) {
+  throw toml::parse_error(std::string(why).c_str(), node.source());
+}
+
+// A value, or each value of a list.
+std::vector<const toml::node*> each(const toml::node* node) {
+  if (!node) return {};
+  if (!node->is_array()) return {node};
+  std::vector<const toml::node*> nodes;
+  for (const toml::node& item : *node->as_array()) nodes.push_back(&item);
+  return nodes;
+}
+
+std::string text_of(const toml::node& node) {
+  if (!node.is_string()) fail(node, "a string is expected here");
+  return node.as_string()->get();
+}
+
+const toml::table& table_of(const toml::node& node) {
+  if (!node.is_table()) fail(node, "a table is expected here");
+  return *node.as_table();
+}
+
+std::vector<FactValue> values_of(const toml::node& list) {
+  std::vector<FactValue> values;
+  for (const toml::node* node : each(&list)) {
+    if (node->is_boolean()) {
+      values.emplace_back(node->as_boolean()->get());
+    } else if (node->is_integer()) {
+      values.emplace_back(node->as_integer()->get());
+    } else {
+      values.emplace_back(text_of(*node));
+    }
+  }
+  return values;
+}
+
+// TOML reads `fault.location = …` as nested tables; this gives the dotted names back. A visitor's
+// std::logic_error becomes an error at the value's line.
+void visit_dotted(const toml::table& table, const std::string& prefix,
+                  const std::function<void(const std::string&, const toml::node&)>& visit) {
+  for (const auto& [key, node] : table) {
+    const std::string name = prefix + std::string(key.str());
+    if (node.is_table()) {
+      visit_dotted(*node.as_table(), name + ".", visit);
+      continue;
+    }
+    try {
+      visit(name, node);
+    } catch (const std::logic_error& error) {
+      fail(node, error.what());
+    }
+  }
+}
+
+// A table whose keys are all known.
+class Keys {
+ public:
+  Keys(const toml::node& node, std::initializer_list<std::string_view> known) : table_(table_of(node)) {
+    for (const auto& [key, value] : table_) {
+      if (std::ranges::count(known, key.str()) == 0) {
+        fail(value, fmt::format("{} is not one of the keys {}", key.str(), fmt::join(known, ", ")));
+      }
+    }
+  }
+
+  [[nodiscard]] const toml::node* get(std::string_view key) const { return table_.get(key); }
+  [[nodiscard]] std::string text(std::string_view key) const { return get(key) ? text_of(*get(key)) : ""; }
+
+  [[nodiscard]] std::string required(std::string_view key) const {
+    if (text(key).empty()) fail(table_, fmt::format("{} is missing", key));
+    return text(key);
+  }
+
+  [[nodiscard]] std::vector<std::string> texts(std::string_view key) const {
+    std::vector<std::string> found;
+    for (const toml::node* node : each(get(key))) found.push_back(text_of(*node));
+    return found;
+  }
+
+  // The index of the key's value in `names`; 0 if the key is absent.
+  [[nodiscard]] std::size_t choice(std::string_view key, std::span<const std::string_view> names) const {
+    if (!get(key)) return 0;
+    const auto found = std::ranges::find(names, text(key));
+    if (found == names.end())
+      fail(*get(key), fmt::format("{} must be one of {}", key, fmt::join(names, ", ")));
+    return found - names.begin();
+  }
+
+ private:
+  const toml::table& table_;
+};
+
+Signature::Example read_example(const toml::node& node, const std::filesystem::path& file) {
+  Signature::Example example{.line = static_cast<int>(node.source().begin.line)};
+  if (node.is_string()) {
+    example.log_file = file.parent_path() / text_of(node);
+    return example;
+  }
+  const Keys keys(node, {"log", "facts", "stack", "confidence"});
+  example.log = keys.text("log");
+  example.stack = keys.texts("stack");
+  if (keys.get("confidence")) example.confidence = Confidence(keys.choice("confidence", kConfidenceNames));
+  for (const toml::node* facts : each(keys.get("facts"))) {
+    visit_dotted(table_of(*facts), "", [&](const std::string& name, const toml::node& value) {
+      example.facts.set(name, values_of(value).at(0));
+    });
+  }
+  return example;
+}
+
+LaunchChange read_change(const Keys& fix) {
+  LaunchChange change{.launcher_args = fix.texts("launcher_args"), .program_args = fix.texts("program_args")};
+  for (const auto& [key, prefix] : {std::pair("env", ""), std::pair("mca", "OMPI_MCA_")}) {
+    if (!fix.get(key)) continue;
+    visit_dotted(table_of(*fix.get(key)), prefix, [&](const std::string& name, const toml::node& value) {
+      if (!RE2::FullMatch(name, R"([A-Za-z_]\w*)")) fail(value, name + " cannot name a variable");
+      change.settings[name] = to_string(values_of(value).at(0));
+    });
+  }
+  return change;
+}
+
+class Parser {
+ public:
+  Parser(LinePatterns& lines, LinePatterns& frames) : lines_(lines), frames_(frames) {}
+
+  Signature signature(const toml::table& root, const std::filesystem::path& file) {
+    const Keys keys(root, {"id", "aliases", "cause", "role", "title", "explain", "not_proven", "sources",
+                           "confirmed", "likely", "possible", "unless", "supersedes", "priority", "fix",
+                           "fixes_from", "ask", "tests"});
+    Signature signature{.file = file,
+                        .id = keys.required("id"),
+                        .aliases = keys.texts("aliases"),
+                        .cause = keys.required("cause"),
+                        .role = Role(keys.choice("role", kRoleNames)),
+                        .title = keys.required("title"),
+                        .explain = keys.text("explain"),
+                        .not_proven = keys.text("not_proven"),
+                        .sources = keys.texts("sources"),
+                        .unless = conditions(keys.get("unless")),
+                        .supersedes = keys.texts("supersedes"),
+                        .fixes_from = keys.texts("fixes_from")};
+    signature.cause = kCauseClasses.at(keys.choice("cause", kCauseClasses));
+    if (signature.cause == "none" && signature.role != Role::harmless) {
+      fail(*keys.get("cause"), R"(the cause none needs role = "harmless")");
+    }
+    for (std::size_t level = 0; level < kConfidenceNames.size(); ++level) {
+      signature.conditions.at(level) = conditions(keys.get(kConfidenceNames.at(level)));
+    }
+    if (std::ranges::all_of(signature.conditions, &Conditions::empty)) {
+      fail(root, "one of confirmed, likely and possible is needed, above the first [table]");
+    }
+    if (const toml::node* priority = keys.get("priority")) {
+      signature.priority = priority->value_or(10);
+      if (std::abs(signature.priority) > 9) fail(*priority, "priority must be a number from -9 to 9");
+    }
+    for (const toml::node* node : each(keys.get("fix"))) signature.fixes.push_back(fix(*node));
+    for (const toml::node* node : each(keys.get("ask"))) {
+      const Keys ask(*node, {"text", "command", "when"});
+      signature.asks.push_back({ask.required("text"), ask.text("command"), conditions(ask.get("when"))});
+    }
+    if (keys.get("tests")) {
+      const Keys tests(*keys.get("tests"), {"hit", "miss"});
+      for (const auto* node : each(tests.get("hit"))) signature.hits.push_back(read_example(*node, file));
+      for (const auto* node : each(tests.get("miss"))) signature.misses.push_back(read_example(*node, file));
+    }
+    return signature;
+  }
+
+ private:
+  Signature::Fix fix(const toml::node& node) {
+    const Keys keys(
+        node, {"text", "who", "when", "tried", "env", "mca", "launcher_args", "program_args", "command"});
+    Signature::Fix fix{.text = keys.required("text"),
+                       .who = Actor(keys.choice("who", kActorNames)),
+                       .when = conditions(keys.get("when")),
+                       .tried = conditions(keys.get("tried")),
+                       .change = read_change(keys),
+                       .command = keys.text("command")};
+    if (!fix.command.empty() && !fix.change.empty()) fail(node, "a fix has a command or a change, not both");
+    return fix;
+  }
+
+  Conditions conditions(const toml::node* list) {
+    Conditions found;
+    for (const toml::node* node : each(list)) {
+      Condition& condition = found.emplace_back();
+      visit_dotted(table_of(*node), "", [&](const std::string& name, const toml::node& value) {
+        add_term(name, value, condition);
+      });
+      if (condition.terms() == 0) fail(*node, "an empty condition would match every job");
+    }
+    return found;
+  }
+
+  void add_term(const std::string& name, const toml::node& value, Condition& condition) {
+    if (name == "line") {
+      condition.lines.push_back(patterns(value, lines_));
+    } else if (name == "lines") {
+      for (const auto id : patterns(value, lines_)) condition.lines.push_back({id});
+    } else if (name == "job_line") {
+      condition.job_lines.push_back(patterns(value, lines_));
+    } else if (name == "stack") {
+      condition.stack = patterns(value, frames_);
+    } else if (name == "top") {
+      condition.top = frames_.add(text_of(value));
+    } else {
+      condition.facts.emplace_back(name, values_of(value));
+    }
+  }
+
+  static std::vector<LinePatterns::Id> patterns(const toml::node& list, LinePatterns& into) {
+    std::vector<LinePatterns::Id> ids;
+    for (const toml::node* node : each(&list)) {
+      if (text_of(*node).empty()) fail(*node, "an empty pattern would match everything");
+      ids.push_back(into.add(text_of(*node)));
+    }
+    return ids;
+  }
+
+  LinePatterns& lines_;
+  LinePatterns& frames_;
+};
+
+}  // namespace
+
+Signature read_signature(const std::filesystem::path& file, LinePatterns& lines, LinePatterns& frames) {
+  try {
+    return Parser(lines, frames).signature(toml::parse_file(file.string()), file);
+  } catch (const toml::parse_error& error) {
+    throw SignatureError(fmt::format("{}:{}: {}", file.string(), std::max(1U, error.source().begin.line),
+                                     error.description()));
+  }
+}
+
+}  // namespace inquest

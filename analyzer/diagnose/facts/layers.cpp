@@ -1,0 +1,85 @@
+#include "analyzer/diagnose/facts/layers.h"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <array>
+
+namespace inquest {
+namespace {
+
+struct Rule {
+  Layer layer;
+  RE2 modules;
+  RE2 functions;
+};
+
+// Functions matter where a library is linked statically or the trace names no modules.
+const std::array<Rule, 4>& rules() {
+  static const std::array<Rule, 4> all = {{
+      {Layer::runtime,
+       R"((lib(c|m|dl|rt|pthread|stdc\+\+|c\+\+|c\+\+abi|gcc_s|gfortran|intlc|irc|asan|nvc|pgc)|ld|ld64)[-.]|)"
+       R"((linux-)?vdso|\[vdso|vgpreload_)",
+       R"(_*(GI_)?_*(libc_|pthread_kill|raise$|gsignal$|abort$|kill$|restore_rt|kernel_sigtramp|assert_fail|)"
+       R"((intel_\w+|interceptor_|c_)?(mem(cpy|move|set|cmp)|mcopy\d|str(len|cpy|cmp)|bcopy)($|_|@|\.)|)"
+       R"(malloc_printerr|int_(free|malloc)$|(c|m|re)alloc$|c?free$|cxa_(re)?throw|cxxabiv1::|)"
+       R"(gnu_cxx::__verbose_terminate|start$|clone3?$|start_thread$)|std::terminate)"},
+      {Layer::mpi,
+       R"(mca_\w+\.so|lib(mpi(ch|fort|cxx|chfort|chcxx|profilesupport|_\w+)?|mca_\w+|open-(pal|rte)|uc[pstmc](_\w+)?|)"
+       R"(fabric|\w+-fi|pami\w*|psm\w*|pmix?\d?|hcoll|collectives|mxm|yaksa|mpl)[-.])",
+       R"((P?MPIX?|p?mpi)_[A-Za-z]|MPI(R|DI?|DU|DIG|C|U|I|OI)_|(ompi|opal|orte|mca|uc[pstm]|yaks[au]\w*|)"
+       R"(psm2?|hmca|mxm)_|PAMI(::|_)|LibColl::)"},
+      {Layer::cuda, R"(lib(cuda|cudart|nvidia-[\w-]+)\.so)",
+       R"(_*cuda[A-Z]\w+$|cu[A-Z][a-z]\w+$|cudart::|libcudart_static)"},
+      {Layer::nccl, R"(libnccl[-.])", R"(p?nccl[A-Z])"},
+  }};
+  return all;
+}
+
+bool starts_with(std::string_view text, const RE2& pattern) {
+  return pattern.Match(text, 0, text.size(), RE2::ANCHOR_START, nullptr, 0);
+}
+
+}  // namespace
+
+std::string_view to_string(Layer layer) {
+  constexpr std::array names = {"application", "mpi", "cuda", "nccl", "runtime", "unknown"};
+  return names.at(static_cast<std::size_t>(layer));
+}
+
+Layer layer_of(const Frame& frame) {
+  for (const Rule& rule : rules()) {
+    if (starts_with(file_name(frame.module), rule.modules)) return rule.layer;
+  }
+  for (const Rule& rule : rules()) {
+    if (starts_with(frame.function, rule.functions)) return rule.layer;
+  }
+  return frame.module.empty() && frame.function.empty() && frame.file.empty() ? Layer::unknown
+                                                                              : Layer::application;
+}
+
+std::optional<std::size_t> top_of(const Stack& stack) {
+  const auto top =
+      std::ranges::find_if(stack, [](const Frame& frame) { return layer_of(frame) < Layer::runtime; });
+  return top == stack.end() ? std::nullopt : std::optional(top - stack.begin());
+}
+
+const Frame* application_frame(const Stack& stack) {
+  const auto found = std::ranges::find(stack, Layer::application, layer_of);
+  return found == stack.end() ? nullptr : &*found;
+}
+
+std::string_view file_name(std::string_view path) {
+  return path.substr(path.rfind('/') + 1);
+}
+
+std::string place_of(const Frame& frame) {
+  if (!frame.file.empty() && frame.line > 0) return fmt::format("{}:{}", file_name(frame.file), frame.line);
+  if (!frame.function.empty()) return frame.function;
+  if (frame.module.empty()) return "an unknown place";
+  return frame.offset ? fmt::format("{}+{:#x}", file_name(frame.module), *frame.offset)
+                      : std::string(file_name(frame.module));
+}
+
+}  // namespace inquest

@@ -1,0 +1,5 @@
+add_subdirectory(state)
+add_subdirectory(log)
+
+add_library(inquest_read STATIC inputs.cpp)
+target_link_libraries(inquest_read PUBLIC inquest_read_log)

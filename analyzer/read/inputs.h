@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analyzer/case/case.h"
+#include "analyzer/case/line_patterns.h"
+
+namespace inquest {
+
+// Reads one job from any mix of case folders, case files and logs; "-" is standard input. Throws InputError.
+Case read_inputs(const std::vector<std::string>& paths, const LinePatterns& wanted);
+
+}  // namespace inquest

@@ -1,0 +1,2 @@
+add_library(inquest_read_log STATIC read_log.cpp)
+target_link_libraries(inquest_read_log PUBLIC inquest_case inquest_read_state inquest_symbols)

@@ -1,0 +1,112 @@
+#include "analyzer/report/phrases.h"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include "analyzer/diagnose/facts/layers.h"
+
+namespace inquest {
+namespace {
+
+std::optional<std::int64_t> number_fact(const Case& job, std::string_view name) {
+  const Fact* fact = job.facts.find(name);
+  return fact ? std::optional(std::get<std::int64_t>(fact->value)) : std::nullopt;
+}
+
+// A title after a colon. Only an ordinary word loses its capital, never a name.
+std::string continued(std::string title) {
+  static const RE2 ordinary(R"((A|An|The|No|One|Two|Too|Some|Several|More|Host|Ranks?|Memory|Nothing) )");
+  re2::StringPiece start(title);
+  if (RE2::Consume(&start, ordinary)) title[0] = static_cast<char>(std::tolower(title[0]));
+  return title;
+}
+
+// The processes that failed first, and in the same way: those of the first finding, where it names any.
+std::vector<std::size_t> first_failed(const Diagnosis& diagnosis) {
+  std::vector<std::size_t> failed;
+  if (!diagnosis.findings.empty()) failed = diagnosis.findings[0].processes;
+  const auto state_of = [&](std::size_t index) { return diagnosis.job.processes[index].state; };
+  std::erase_if(failed, [&](std::size_t index) { return state_of(index) > State::killed; });
+  if (failed.empty()) {
+    if (diagnosis.groups.empty() || diagnosis.first_of(diagnosis.groups[0]).state > State::killed) return {};
+    return diagnosis.groups[0].processes;
+  }
+  const State worst = state_of(std::ranges::min(failed, {}, state_of));
+  std::erase_if(failed, [&](std::size_t index) { return state_of(index) != worst; });
+  return failed;
+}
+
+}  // namespace
+
+std::string ranges_of(const std::vector<int>& numbers) {
+  std::vector<std::string> ranges;
+  for (std::size_t first = 0, last = 0; first < numbers.size(); first = ++last) {
+    while (last + 1 < numbers.size() && numbers[last + 1] - 1 == numbers[last]) ++last;
+    ranges.push_back(first == last ? std::to_string(numbers[first])
+                                   : fmt::format("{}-{}", numbers[first], numbers[last]));
+  }
+  constexpr std::size_t kShown = 12;
+  if (ranges.size() > kShown) {
+    ranges.resize(kShown);
+    ranges.push_back(fmt::format("… ({} in all)", numbers.size()));
+  }
+  return fmt::to_string(fmt::join(ranges, ", "));
+}
+
+std::string who(const Diagnosis& diagnosis, const std::vector<std::size_t>& processes) {
+  const std::vector<int> ranks = diagnosis.ranks_of(processes);
+  if (ranks.size() == processes.size()) return (ranks.size() == 1 ? "rank " : "ranks ") + ranges_of(ranks);
+  if (processes.size() > 1) return fmt::format("{} processes", processes.size());
+  const ProcessId& id = diagnosis.job.processes[processes[0]].id;
+  return (id.pid ? fmt::format("pid {}", *id.pid) : "a process") + (id.host.empty() ? "" : " on " + id.host);
+}
+
+std::string how_it_ended(const Process& process) {
+  std::string text(to_string(process.state));
+  if (process.state == State::waiting) text += " in MPI";
+  if (process.signal)
+    text += (process.state == State::killed ? " by " : " with ") + signal_name(*process.signal);
+  if (process.exit_status && !process.signal) text += fmt::format(" with status {}", *process.exit_status);
+  return text;
+}
+
+std::string headline(const Diagnosis& diagnosis) {
+  std::string title = diagnosis.findings.empty() ? "No known failure fits" : diagnosis.findings[0].title;
+  const std::vector<std::size_t> failed = first_failed(diagnosis);
+  if (failed.empty()) return title;
+
+  std::string subject = capitalised(who(diagnosis, failed));
+  const auto size = number_fact(diagnosis.job, "job.ranks");
+  if (size && subject.starts_with("Rank")) subject += fmt::format(" of {}", *size);
+  const State state = diagnosis.job.processes[failed[0]].state;
+  if (state == State::killed) subject += failed.size() == 1 ? " was" : " were";
+  return fmt::format("{} {}: {}", subject, to_string(state), continued(title));
+}
+
+std::string label_of(const Evidence& evidence, const Case& job) {
+  if (!evidence.label.empty() || !evidence.origin.source) return evidence.label;
+  if (evidence.origin.line == 0) return "record";
+  if (job.sources.size() == 1) return fmt::format("line {}", evidence.origin.line);
+  return fmt::format("{}:{}", file_name(job.sources.at(*evidence.origin.source)), evidence.origin.line);
+}
+
+std::string_view action_of(Actor actor) {
+  constexpr std::array actions = {"change the launch", "fix the program", "change the software", "resubmit",
+                                  "tell the site"};
+  return actions.at(static_cast<std::size_t>(actor));
+}
+
+std::optional<std::int64_t> expected_nodes(const Case& job) {
+  return number_fact(job, "job.nodes");
+}
+
+std::string capitalised(std::string text) {
+  if (!text.empty()) text[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(text[0])));
+  return text;
+}
+
+}  // namespace inquest

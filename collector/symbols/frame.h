@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace inquest {
+
+// One level of a call stack. What is not known is empty, or zero for the line.
+struct Frame {
+  std::string function;  // demangled
+  std::string file;
+  int line = 0;
+  std::string module;                   // path of the executable or library
+  std::optional<std::uint64_t> offset;  // address within the module, as addr2line takes it
+  std::string build_id;                 // in hex
+  bool inlined = false;                 // into the next frame
+
+  bool operator==(const Frame&) const = default;
+};
+
+// Innermost frame first.
+using Stack = std::vector<Frame>;
+
+}  // namespace inquest

@@ -1,0 +1,22 @@
+find_package(GTest REQUIRED)
+
+# A test program, run whole by CTest. SOURCE_DIR and BUILD_DIR name the two trees.
+function(inquest_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 TEST "" "" "SOURCES;LIBRARIES")
+  add_executable(${name} ${TEST_SOURCES})
+  target_link_libraries(${name} PRIVATE ${TEST_LIBRARIES} GTest::gmock GTest::gtest_main)
+  target_compile_definitions(${name} PRIVATE
+    SOURCE_DIR="${PROJECT_SOURCE_DIR}" BUILD_DIR="${PROJECT_BINARY_DIR}")
+  # Optimising test code costs more time than it saves.
+  target_compile_options(${name} PRIVATE -O0)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+  add_test(NAME ${name} COMMAND ${name})
+endfunction()
+
+# Each folder of tests brings its own CMakeLists.txt.
+file(GLOB_RECURSE suites CONFIGURE_DEPENDS */CMakeLists.txt)
+list(REMOVE_ITEM suites ${CMAKE_CURRENT_LIST_FILE})
+foreach(suite IN LISTS suites)
+  cmake_path(GET suite PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()

@@ -1,0 +1,1 @@
+add_test(NAME signatures COMMAND inquest signatures test)
