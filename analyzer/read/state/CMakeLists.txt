@@ -1,2 +1,2 @@
-add_library(inquest_read_state STATIC read_state.cpp)
+add_library(inquest_read_state STATIC libraries.cpp read_state.cpp)
 target_link_libraries(inquest_read_state PUBLIC inquest_case)
