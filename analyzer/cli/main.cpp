@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "analyzer/cli/analyze.h"
+#include "analyzer/cli/score.h"
 #include "analyzer/cli/signatures.h"
 #include "analyzer/report/terminal.h"
 
@@ -10,27 +11,61 @@ namespace {
 
 constexpr int kBadInput = 2;
 
-// Each add_ function declares one command, which stores its exit status when it has run.
+void add_format(CLI::App& command, std::string& format, const std::vector<std::string>& formats) {
+  command.add_option("--format", format)->check(CLI::IsMember(formats))->capture_default_str();
+}
+
+// Each function below declares one command, which stores its exit status when it has run.
 
 void add_analyze(CLI::App& app, int& status) {
   auto options = std::make_shared<AnalyzeOptions>();
   CLI::App* command = app.add_subcommand("analyze", "Diagnose one job from its case or its output");
   command->add_option("INPUT", options->inputs, "Case folders, case files and logs; - is standard input")
       ->required();
-  command->add_option("--format", options->format)
-      ->check(CLI::IsMember({"text", "json"}))
-      ->capture_default_str();
+  add_format(*command, options->format, {"text", "json"});
   command->add_flag("--full", options->full, "Show every fix, thread and frame");
   command->callback([options, &status] { status = analyze(*options); });
 }
 
+void add_score(CLI::App& app, int& status) {
+  auto options = std::make_shared<ScoreOptions>();
+  CLI::App* command = app.add_subcommand("score", "Measure the diagnoses of labelled reports");
+  command->add_option("FOLDER", options->folders, "Holds a folder with log.txt and case.json for each report")
+      ->required();
+  command->add_flag("-v,--verbose", options->verbose, "List each miss");
+  command->callback([options, &status] { status = score(*options); });
+}
+
 void add_signatures(CLI::App& app, int& status) {
-  auto ids = std::make_shared<std::vector<std::string>>();
-  CLI::App* command =
+  auto options = std::make_shared<SignatureOptions>();
+  CLI::App* parent =
       app.add_subcommand("signatures", "The catalogue of known failures")->require_subcommand(1);
-  CLI::App* test = command->add_subcommand("test", "Run each signature's example and near miss");
-  test->add_option("ID", *ids);
-  test->callback([ids, &status] { status = test_signatures(*ids); });
+  const auto add = [&](const char* name, const char* help, int (*action)(const SignatureOptions&)) {
+    return parent->add_subcommand(name, help)->callback([options, action, &status] {
+      status = action(*options);
+    });
+  };
+  const CLI::IsMember causes(std::vector<std::string>(kCauseClasses.begin(), kCauseClasses.end()));
+
+  CLI::App* list = add("list", "List the signatures", list_signatures);
+  list->add_option("--cause", options->cause, "Only those of one cause class")->check(causes);
+  CLI::App* show = add("show", "Show what one signature matches and advises", show_signatures);
+  show->add_option("ID", options->words)->required()->expected(1);
+  CLI::App* search = add("search", "Find signatures by words", search_signatures);
+  search->add_option("WORD", options->words, "Words, or - for a text on standard input")->required();
+  search->add_option("--limit", options->limit, "How many to list")
+      ->check(CLI::PositiveNumber)
+      ->capture_default_str();
+  add("test", "Run each signature's examples and near misses", test_signatures)
+      ->add_option("SIGNATURE", options->words, "IDs, files or folders; by default all");
+  CLI::App* draft = add("new", "Write a draft to ID.toml", new_signature);
+  draft->add_option("ID", options->words)->required()->expected(1);
+  draft->add_option("--cause", options->cause, "Its cause class; by default application")->check(causes);
+  draft->add_option("--from", options->log, "Match the first error in this log");
+  draft->add_option("-o,--output", options->folder, "The folder to write to")->capture_default_str();
+  CLI::App* facts = add("facts", "List the facts that signatures can test", list_facts);
+  for (CLI::App* command : {list, show, search, facts})
+    add_format(*command, options->format, {"text", "json"});
 }
 
 int run_command_line(int argc, char** argv) {
@@ -39,6 +74,7 @@ int run_command_line(int argc, char** argv) {
   app.set_version_flag("--version", "inquest " INQUEST_VERSION);
   app.require_subcommand(1);
   add_analyze(app, status);
+  add_score(app, status);
   add_signatures(app, status);
   try {
     app.parse(argc, argv);

@@ -1,5 +1,6 @@
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
+add_subdirectory(authoring)
 add_subdirectory(catalogue)
 add_subdirectory(facts)
 

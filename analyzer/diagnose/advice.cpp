@@ -94,28 +94,19 @@ void ask_about(const FactKind& kind, std::vector<Question>& questions) {
 }  // namespace
 
 std::vector<Fix> fixes_for(const Match& match, const Catalogue& catalogue) {
-  std::vector<const Signature*> sources = {match.signature};
-  for (std::size_t next = 0; next < sources.size(); ++next) {
-    for (const std::string& id : sources[next]->fixes_from) {
-      const Signature* source = catalogue.find(id);
-      if (source && std::ranges::count(sources, source) == 0) sources.push_back(source);
-    }
-  }
   std::vector<std::pair<Standing, Fix>> offers;
-  for (const Signature* source : sources) {
-    for (const Signature::Fix& rule : source->fixes) {
-      const auto offered = offer(rule, match);
-      const auto same = [&](const auto& other) {
-        const Fix& fix = offered->second;
-        return fix.command.empty() ? other.second.text == fix.text : other.second.command == fix.command;
-      };
-      if (offered && std::ranges::none_of(offers, same)) offers.push_back(*offered);
-    }
+  for (const Signature::Fix* rule : catalogue.fixes_of(*match.signature)) {
+    if (auto offered = offer(*rule, match)) offers.push_back(std::move(*offered));
   }
   std::ranges::stable_sort(offers, {}, &std::pair<Standing, Fix>::first);
   std::vector<Fix> fixes;
-  fixes.reserve(offers.size());
-  for (auto& [standing, fix] : offers) fixes.push_back(std::move(fix));
+  for (auto& offered : offers) {
+    Fix& fix = offered.second;
+    const auto same = [&](const Fix& other) {
+      return fix.command.empty() ? other.text == fix.text : other.command == fix.command;
+    };
+    if (std::ranges::none_of(fixes, same)) fixes.push_back(std::move(fix));
+  }
   return fixes;
 }
 

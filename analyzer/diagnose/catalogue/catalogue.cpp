@@ -17,6 +17,7 @@ namespace fs = std::filesystem;
 std::vector<fs::path> signature_files(const fs::path& folder, std::vector<std::string>& problems) {
   std::vector<fs::path> files;
   try {
+    if (fs::is_regular_file(folder)) return {folder};
     for (const auto& entry : fs::recursive_directory_iterator(folder)) {
       const fs::path& file = entry.path();
       const bool hidden = file.filename().string().starts_with('.');
@@ -65,8 +66,8 @@ Catalogue Catalogue::load(const std::vector<fs::path>& folders) {
 }
 
 std::vector<fs::path> Catalogue::default_folders() {
-  std::vector folders = {fs::read_symlink("/proc/self/exe").parent_path().parent_path() /
-                         "share/inquest/signatures"};
+  const fs::path prefix = fs::read_symlink("/proc/self/exe").parent_path().parent_path();
+  std::vector folders = {fs::weakly_canonical(prefix / "share/inquest/signatures")};
   if (const char* site = std::getenv("INQUEST_SIGNATURES")) {
     std::istringstream list(site);
     for (std::string folder; std::getline(list, folder, ':');) {
@@ -84,6 +85,19 @@ const Signature* Catalogue::find(std::string_view id) const {
     });
   }
   return found == signatures.end() ? nullptr : &*found;
+}
+
+std::vector<const Signature::Fix*> Catalogue::fixes_of(const Signature& signature) const {
+  std::vector<const Signature::Fix*> fixes;
+  std::vector<const Signature*> sources = {&signature};
+  for (std::size_t next = 0; next < sources.size(); ++next) {
+    for (const Signature::Fix& fix : sources[next]->fixes) fixes.push_back(&fix);
+    for (const std::string& id : sources[next]->fixes_from) {
+      const Signature* source = find(id);
+      if (source && std::ranges::count(sources, source) == 0) sources.push_back(source);
+    }
+  }
+  return fixes;
 }
 
 }  // namespace inquest

@@ -10,7 +10,8 @@
 namespace inquest {
 
 struct Catalogue {
-  // Reads every .toml file under the folders. A later folder's signature replaces an earlier one's.
+  // Reads every .toml file under the folders, each of which may also be one file. A later folder's signature
+  // replaces an earlier one's.
   static Catalogue load(const std::vector<std::filesystem::path>& folders);
 
   // The folder that came with this program, then those of INQUEST_SIGNATURES.
@@ -18,6 +19,9 @@ struct Catalogue {
 
   // By ID or alias; null if there is none.
   [[nodiscard]] const Signature* find(std::string_view id) const;
+
+  // Its own fixes, then those that it takes from other signatures.
+  [[nodiscard]] std::vector<const Signature::Fix*> fixes_of(const Signature& signature) const;
 
   std::vector<Signature> signatures;  // by ID
   LinePatterns line_patterns;

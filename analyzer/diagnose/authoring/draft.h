@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+namespace inquest {
+
+// The text of a new signature that loads and passes its tests, for its author to refine. With a `log`, it
+// matches the first line there that looks like an error. Throws InputError if there is none, and
+// std::invalid_argument for an ID or a cause that cannot be one.
+std::string draft_signature(const std::string& id, const std::string& cause, const std::string& log);
+
+}  // namespace inquest
