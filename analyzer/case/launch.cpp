@@ -2,65 +2,88 @@
 
 #include <re2/re2.h>
 
-#include <filesystem>
-#include <optional>
+#include <algorithm>
+#include <sstream>
 
 namespace inquest {
 namespace {
 
 constexpr std::string_view kMcaPrefix = "OMPI_MCA_";
 
-// Some words of a command line that set one variable.
-struct Setting {
-  std::string name;
-  std::string value;
-  std::size_t words = 1;
-};
-
-std::optional<Setting> assignment(const std::string& word, std::size_t words) {
-  static const RE2 pattern(R"((?s)([A-Za-z_]\w*)=(.*))");
-  Setting setting{.words = words};
-  if (!RE2::FullMatch(word, pattern, &setting.name, &setting.value)) return std::nullopt;
-  return setting;
+void append(Command& words, std::span<const std::string> more) {
+  words.insert(words.end(), more.begin(), more.end());
 }
 
-std::optional<Setting> option_setting(std::span<const std::string> words) {
-  const std::string_view option = words[0].starts_with("--") ? words[0].c_str() + 1 : words[0].c_str();
-  const bool passes_variable = option == "-x" || option == "-E" || option == "-env" || option == "-genv";
-  if (passes_variable && words.size() >= 2) {
-    if (auto setting = assignment(words[1], 2)) return setting;
-  }
-  if (words.size() < 3) return std::nullopt;
-  if (option == "-mca" || option == "-gmca") return Setting{std::string(kMcaPrefix) + words[1], words[2], 3};
-  if (option == "-env" || option == "-genv") return Setting{words[1], words[2], 3};
-  return std::nullopt;
+// "np" for -np, --np and --np=2.
+std::string name_of(const Command& option) {
+  const std::string& word = option[0];
+  const std::size_t start = std::min(word.find_first_not_of('-'), word.size());
+  return word.substr(start, word.find('=') - start);
 }
 
-// A command line, taken apart around its first real word.
-struct Parts {
-  std::vector<Setting> leading;
-  std::string launcher;
-  std::vector<std::pair<std::optional<Setting>, Command>> rest;
-};
+std::string value_of(const Command& option) {
+  const std::size_t equals = option[0].find('=');
+  if (equals != std::string::npos) return option[0].substr(equals + 1);
+  return option.size() > 1 ? option[1] : "";
+}
 
-Parts take_apart(std::span<const std::string> words) {
-  Parts parts;
-  for (; !words.empty() && parts.launcher.empty(); words = words.subspan(1)) {
-    if (auto setting = assignment(words[0], 1)) {
-      parts.leading.push_back(*setting);
-    } else if (words[0] != "env" || (words.size() > 1 && words[1].starts_with('-'))) {
-      parts.launcher = words[0];
-    }
-  }
-  const bool bare_assignments = parts.launcher.ends_with("mpirun_rsh");
+// How many words the option at the start of `words` takes up. Launchers have hundreds of options between
+// them, so an unknown one is taken to have a value unless the next word looks like something else.
+std::size_t option_length(std::span<const std::string> words, bool is_jsrun) {
+  static const RE2 pair(R"(--?((g|prte|pmix|ompi)?mca|g?env))");
+  static const RE2 alone(
+      R"(-[a-zA-Z]\d+|-[vqlKkuOQXZ]|-v+|--|--?((no-?)?oversubscribe|allow-run-as-root|(tag|timestamp)-output|)"
+      R"((display|report)-(map|allocation|bindings)|use-hwthread-cpus|verbose|quiet|debug(-daemons)?|gpu|tcp|)"
+      R"(pernode|bynode|byslot|nolocal|g?env(all|none)|prepend-rank|print-\S+|disable-\S+|enable-\S+|pty|)"
+      R"(exclusive|overlap|exact|whole|label(-io)?|unbuffered|overcommit|kill-on-bad-exit|no-kill|)"
+      R"(export-all|ssh|rsh|standalone|no[-_]python|module|bind-to-\w+)|-export)");
+  static const RE2 names_a_file(
+      R"(-f|-o|-e|--?(\w*file|output|error|wdir|chdir|path|prefix|output-filename))");
+  const std::string& option = words[0];
+  if (words.size() == 1 || option.find('=') != std::string::npos) return 1;
+  if (RE2::FullMatch(option, pair)) return as_assignment(words[1]) || words.size() == 2 ? 2 : 3;
+  if (option == "--smpiargs" || (is_jsrun && option == "-l")) return 2;
+  if (words[1].starts_with('-') || RE2::FullMatch(option, alone)) return 1;
+  const bool relative = words[1].starts_with("./") || words[1].starts_with("../");
+  return relative && !RE2::FullMatch(option, names_a_file) ? 1 : 2;
+}
+
+// Moves the options at the start of `words` into a list.
+std::vector<Command> take_options(std::span<const std::string>& words, std::string_view launcher) {
+  std::vector<Command> options;
   while (!words.empty()) {
-    auto setting = option_setting(words);
-    if (!setting && bare_assignments) setting = assignment(words[0], 1);
-    const auto taken = words.first(setting ? setting->words : 1);
-    parts.rest.emplace_back(setting, Command(taken.begin(), taken.end()));
-    words = words.subspan(taken.size());
+    const bool is_variable = launcher.ends_with("mpirun_rsh") && as_assignment(words[0]);
+    if (!words[0].starts_with('-') && !is_variable) break;
+    const std::size_t length = option_length(words, launcher.ends_with("jsrun"));
+    append(options.emplace_back(), words.first(length));
+    words = words.subspan(length);
   }
-  return parts;
+  return options;
+}
+
+// The items of Slurm's --export.
+Command exported_by(const Command& option) {
+  Command items;
+  std::istringstream list(value_of(option));
+  for (std::string item; std::getline(list, item, ',');) {
+    // A value may hold commas itself.
+    const bool continues =
+        !items.empty() && as_assignment(items.back()) && !RE2::PartialMatch(item, "^[A-Z]");
+    (continues ? items.back() += ',' : items.emplace_back()) += item;
+  }
+  return items;
+}
+
+std::optional<std::pair<std::string, std::string>> setting_in(const Command& option) {
+  if (!option[0].starts_with('-')) return as_assignment(option[0]);
+  const std::string name = name_of(option);
+  if (option.size() == 3) {
+    if (name == "env" || name == "genv") return std::pair(option[1], option[2]);
+    if (name == "prtemca" || name == "pmixmca") return std::nullopt;
+    return std::pair(std::string(kMcaPrefix) + option[1], option[2]);
+  }
+  const bool passes_variable = name == "x" || name == "E" || name == "e" || name == "env" || name == "genv";
+  return passes_variable ? as_assignment(value_of(option)) : std::nullopt;
 }
 
 Command typical_command(std::string_view launcher) {
@@ -70,20 +93,76 @@ Command typical_command(std::string_view launcher) {
   return {std::string(launcher), "./your_program"};
 }
 
-// The launcher's own way to give its ranks a variable; none where they inherit the shell's.
-Command option_for(std::string_view launcher, const std::string& name, const std::string& value) {
-  if (launcher == "openmpi" && name.starts_with(kMcaPrefix)) {
-    return {"--mca", name.substr(kMcaPrefix.size()), value};
+bool is_mpirun(const Launch& launch) {
+  static const RE2 mpirun(R"((.*/)?(mpirun|mpiexec|orterun|prterun)(\.\w+)?)");
+  return !launch.launcher.empty() && RE2::FullMatch(launch.launcher[0], mpirun);
+}
+
+// With --export and no ALL, srun passes on only the variables that it lists.
+void widen_export(Command& option, const Settings& settings) {
+  Command items = exported_by(option);
+  std::erase_if(items, [&](const std::string& item) {
+    return item == "NONE" || settings.contains(item.substr(0, item.find('=')));
+  });
+  if (std::ranges::count(items, "ALL") == 0) {
+    for (const auto& [name, value] : settings) items.push_back(name);
   }
-  if (launcher == "openmpi") return {"-x", name + "=" + value};
-  if (launcher == "hydra") return {"-genv", name, value};
-  return {};
+  option = {"--export"};
+  for (const std::string& item : items) option[0] += (&item == items.data() ? '=' : ',') + item;
+}
+
+// Each variable goes the launcher's own way to the ranks, or else before the command, where they inherit it.
+void apply_settings(const Settings& settings, std::string_view kind, Launch& launch) {
+  if (settings.empty()) return;
+  const auto replaced = [&](const auto& setting) { return setting && settings.contains(setting->first); };
+  std::erase_if(launch.assignments, [&](const std::string& word) { return replaced(as_assignment(word)); });
+  // Open MPI refuses a parameter that is given twice.
+  std::erase_if(launch.options, [&](const Command& option) { return replaced(setting_in(option)); });
+  for (Command& option : launch.options) {
+    if (kind == "srun" && name_of(option) == "export") widen_export(option, settings);
+  }
+  auto next = launch.options.begin();
+  const auto add = [&](Command option) { next = launch.options.insert(next, std::move(option)) + 1; };
+  for (const auto& [name, value] : settings) {
+    std::string assignment = name + '=';
+    assignment += value;
+    if (kind == "openmpi" && name.starts_with(kMcaPrefix)) {
+      add({"--mca", name.substr(kMcaPrefix.size()), value});
+    } else if (kind == "openmpi") {
+      add({"-x", assignment});
+    } else if (kind == "hydra") {
+      add({"-genv", name, value});
+    } else if (kind == "mpirun_rsh") {
+      launch.options.push_back({assignment});
+    } else {
+      launch.assignments.push_back(assignment);
+    }
+  }
+}
+
+// A later option would override the new one, so it goes.
+void apply_options(std::span<const std::string> words, Launch& launch) {
+  std::vector<Command> added = take_options(words, launch.launcher[0]);
+  if (!words.empty()) append(added.emplace_back(), words);
+  for (Command& option : added) {
+    const bool repeatable = setting_in(option) || option[0] == "-x";
+    const auto old = std::ranges::find_if(launch.options, [&](const Command& given) {
+      return repeatable ? given == option : name_of(given) == name_of(option);
+    });
+    if (old == launch.options.end()) continue;
+    if (name_of(option) == "smpiargs") {
+      const bool present = value_of(*old).find(value_of(option)) != std::string::npos;
+      option = {"--smpiargs=" + value_of(*old) + (present ? "" : ' ' + value_of(option))};
+    }
+    launch.options.erase(old);
+  }
+  launch.options.insert(launch.options.begin(), added.begin(), added.end());
 }
 
 }  // namespace
 
 std::string shell_quote(std::string_view word) {
-  static const RE2 plain(R"([\w@%+=:,./-]+)");
+  static const RE2 plain(R"([\w@%+:,./-][\w@%+=:,./-]*)");
   if (RE2::FullMatch(word, plain)) return std::string(word);
   std::string quoted = "'";
   for (const char letter : word) quoted += letter == '\'' ? std::string(R"('\'')") : std::string(1, letter);
@@ -96,45 +175,113 @@ std::string shell_join(std::span<const std::string> words) {
   return line;
 }
 
+std::string shell_line(const Command& command) {
+  std::string line;
+  std::span words(command);
+  for (; !words.empty(); words = words.subspan(1)) {
+    const auto assignment = as_assignment(words[0]);
+    if (!assignment) break;
+    line += assignment->first + '=' + shell_quote(assignment->second) + ' ';
+  }
+  return line + shell_join(words);
+}
+
+std::optional<std::pair<std::string, std::string>> as_assignment(const std::string& word) {
+  static const RE2 name(R"(^[A-Za-z_]\w*=)");
+  if (!RE2::PartialMatch(word, name)) return std::nullopt;
+  return std::pair(word.substr(0, word.find('=')), word.substr(word.find('=') + 1));
+}
+
+bool is_launcher(std::string_view word) {
+  static const RE2 name(
+      R"((mpirun|mpiexec|orterun|prterun)(\.(openmpi|mpich|hydra))?|srun|jsrun|aprun|mpirun_rsh|torchrun|flux)");
+  return RE2::FullMatch(word.substr(word.rfind('/') + 1), name);
+}
+
+Launch::Launch(const Command& command) {
+  std::span words(command);
+  for (; !words.empty(); words = words.subspan(1)) {
+    if (as_assignment(words[0])) {
+      assignments.push_back(words[0]);
+    } else if (words[0] != "env" || words.size() == 1 || words[1].starts_with('-')) {
+      break;
+    }
+  }
+  const auto found = std::ranges::find_if(words, is_launcher);
+  if (found != words.end()) {
+    const std::size_t start = found - words.begin();
+    const std::size_t length = found->ends_with("flux") && found + 1 != words.end() ? 2 : 1;
+    append(wrapper, words.first(start));
+    append(launcher, words.subspan(start, length));
+    words = words.subspan(start + length);
+    options = take_options(words, launcher[0]);
+  }
+  append(program, words);
+}
+
+std::string Launch::kind(std::string_view vendor) const {
+  static const RE2 of_open_mpi(
+      R"(\w*mca|x|(no)?oversubscribe|allow-run-as-root|tag-output|report-bindings|H)");
+  if (launcher.empty()) return "";
+  const std::string& path = launcher[0];
+  if (!is_mpirun(*this)) return path.substr(path.rfind('/') + 1);
+  if (path.ends_with(".openmpi") || path.ends_with("rterun")) return "openmpi";
+  if (path.ends_with(".mpich") || path.ends_with(".hydra")) return "hydra";
+  for (const Command& option : options) {
+    if (RE2::FullMatch(name_of(option), of_open_mpi)) return "openmpi";
+    if (name_of(option).starts_with("genv")) return "hydra";
+  }
+  if (vendor == "openmpi" || vendor == "spectrum") return "openmpi";
+  return vendor == "mpich" || vendor == "mvapich" || vendor == "intel" ? "hydra" : "";
+}
+
+std::optional<int> Launch::ranks() const {
+  static const RE2 count(R"(--?(?:np|n|ntasks)[= ]?(\d+))");
+  // jsrun's -n counts resource sets, and a colon starts another program with a count of its own.
+  if (kind() == "jsrun" || std::ranges::count(program, ":") > 0) return std::nullopt;
+  int found = 0;
+  for (const Command& option : options) {
+    if (RE2::FullMatch(shell_join(option), count, &found) && found > 0) return found;
+  }
+  return std::nullopt;
+}
+
 Settings settings_of(const Command& command) {
-  const Parts parts = take_apart(command);
+  const Launch launch(command);
   Settings settings;
-  for (const Setting& setting : parts.leading) settings[setting.name] = setting.value;
-  for (const auto& [setting, words] : parts.rest) {
-    if (setting) settings[setting->name] = setting->value;
+  const auto add = [&](const auto& setting) {
+    if (setting) settings[setting->first] = setting->second;
+  };
+  for (const std::string& word : launch.assignments) add(as_assignment(word));
+  for (const Command& option : launch.options) {
+    add(setting_in(option));
+    if (name_of(option) != "export") continue;
+    for (const std::string& item : exported_by(option)) add(as_assignment(item));
+  }
+  if (!launch.program.empty() && launch.program[0] == "env") {
+    for (const std::string& word : Launch(launch.program).assignments) add(as_assignment(word));
   }
   return settings;
 }
 
 std::string changed_launch(const Command& command, std::string_view launcher, const LaunchChange& change) {
-  const Parts parts = take_apart(command.empty() ? typical_command(launcher) : command);
-  // A script that calls mpirun itself takes none of mpirun's options.
-  static const RE2 mpirun(R"((mpirun|mpiexec|orterun|prterun)(\.\w+)?)");
-  const bool is_mpirun = RE2::FullMatch(std::filesystem::path(parts.launcher).filename().string(), mpirun);
+  Launch launch(command);
+  // A script that calls the launcher itself takes none of its options.
+  if (command.empty() || (launch.launcher.empty() && !change.launcher_args.empty())) {
+    launch = Launch(typical_command(launcher));
+  }
+  std::string kind = launch.kind();
+  if (kind.empty() && is_mpirun(launch) && (launcher == "openmpi" || launcher == "hydra")) kind = launcher;
+  apply_settings(change.settings, kind, launch);
+  if (!change.launcher_args.empty()) apply_options(change.launcher_args, launch);
+  if (!std::ranges::search(launch.program, change.program_args)) append(launch.program, change.program_args);
 
-  std::string line;
-  const auto lead_with = [&](const std::string& name, const std::string& value) {
-    line += name + "=" + shell_quote(value) + " ";
-  };
-  Command words = {parts.launcher};
-  const auto append = [&](const Command& more) { words.insert(words.end(), more.begin(), more.end()); };
-
-  for (const Setting& setting : parts.leading) {
-    if (!change.settings.contains(setting.name)) lead_with(setting.name, setting.value);
-  }
-  for (const auto& [name, value] : change.settings) {
-    const Command option = is_mpirun ? option_for(launcher, name, value) : Command{};
-    if (option.empty()) lead_with(name, value);
-    append(option);
-  }
-  if (parts.launcher.ends_with("mpirun_rsh") && !change.settings.empty()) append({"-export-all"});
-  append(change.launcher_args);
-  // Open MPI refuses a parameter that is given twice.
-  for (const auto& [setting, given] : parts.rest) {
-    if (!setting || !change.settings.contains(setting->name)) append(given);
-  }
-  append(change.program_args);
-  return line + shell_join(words);
+  Command words = launch.assignments;
+  append(words, launch.wrapper);
+  append(words, launch.launcher);
+  for (const Command& option : launch.options) append(words, option);
+  append(words, launch.program);
+  return shell_line(words);
 }
 
 }  // namespace inquest

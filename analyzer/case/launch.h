@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -27,6 +28,31 @@ struct LaunchChange {
 // One word, or a whole command, as a POSIX shell must be given it.
 std::string shell_quote(std::string_view word);
 std::string shell_join(std::span<const std::string> words);
+
+// The same as shell_join, but leading NAME=VALUE words stay assignments.
+std::string shell_line(const Command& command);
+
+// The name and the value of a NAME=VALUE word.
+std::optional<std::pair<std::string, std::string>> as_assignment(const std::string& word);
+
+// A command line, taken apart.
+struct Launch {
+  explicit Launch(const Command& command);
+
+  // The value of the fact job.launcher, or empty. mpirun and mpiexec are told apart by their options, or
+  // else by `vendor`, the value of mpi.vendor.
+  [[nodiscard]] std::string kind(std::string_view vendor = "") const;
+  [[nodiscard]] std::optional<int> ranks() const;
+
+  Command assignments;           // leading NAME=VALUE words
+  Command wrapper;               // what runs the launcher, such as `time`
+  Command launcher;              // empty if the command has none; two words for `flux run`
+  std::vector<Command> options;  // the launcher's, each with its values
+  Command program;               // and its arguments
+};
+
+// Whether a word is the name or the path of a launcher.
+bool is_launcher(std::string_view word);
 
 // What a command line sets for its ranks: leading NAME=VALUE words, -x, --mca, -genv and their like.
 Settings settings_of(const Command& command);

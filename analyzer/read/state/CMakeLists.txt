@@ -1,2 +1,18 @@
-add_library(inquest_read_state STATIC libraries.cpp read_state.cpp)
+add_library(inquest_read_state STATIC
+  environment.cpp
+  gpu_support.cpp
+  launch_lines.cpp
+  ldd.cpp
+  libraries.cpp
+  modules.cpp
+  mpi_identity.cpp
+  mpi_versions.cpp
+  nvidia_driver.cpp
+  nvidia_smi_query.cpp
+  nvidia_smi_table.cpp
+  ompi_info.cpp
+  read_state.cpp
+  shell_text.cpp
+  ucx_info.cpp
+  variables.cpp)
 target_link_libraries(inquest_read_state PUBLIC inquest_case)

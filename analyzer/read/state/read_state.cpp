@@ -1,41 +1,96 @@
 #include "analyzer/read/state/read_state.h"
 
-#include <array>
-#include <sstream>
+#include <algorithm>
+
+#include "analyzer/read/state/dialect.h"
+#include "analyzer/read/state/gpu_support.h"
 
 namespace inquest {
+namespace {
+
+struct Entry {
+  explicit Entry(std::unique_ptr<state::Dialect> made)
+      : dialect(std::move(made)), triggers(dialect->triggers()) {}
+
+  std::unique_ptr<state::Dialect> dialect;
+  std::vector<std::string_view> triggers;
+};
+
+// A line goes to each in turn until one claims it. What a later one finishes with has the last word.
+std::vector<Entry> all_dialects(Facts& facts, std::vector<Command>& commands) {
+  using namespace state;
+  std::vector<Entry> all;
+  for (const auto make :
+       {ompi_info_dialect, mpi_versions_dialect, ucx_info_dialect, nvidia_smi_table_dialect,
+        nvidia_smi_query_dialect, nvidia_driver_dialect, ldd_dialect, modules_dialect, environment_dialect}) {
+    all.emplace_back(make(facts));
+  }
+  all.emplace_back(launch_dialect(facts, commands));
+  return all;
+}
+
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view kSpace = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
+  return text.substr(0, text.find_last_not_of(kSpace) + 1);
+}
+
+}  // namespace
 
 struct StateReader::Dialects {
   Facts& facts;
+  std::vector<Entry> entries;
+  std::string previous;
 };
 
-StateReader::StateReader(Facts& facts, std::vector<std::vector<std::string>>& /*commands*/)
-    : dialects_(new Dialects{facts}) {}
+StateReader::StateReader(Facts& facts, std::vector<Command>& commands)
+    : dialects_(new Dialects{facts, all_dialects(facts, commands)}) {}
 
 StateReader::~StateReader() = default;
 
 bool StateReader::read(std::string_view line, Origin origin) {
-  if (!line.starts_with("ompi:version:full:")) return false;
-  dialects_->facts.set("mpi.version", std::string(line.substr(18)), {std::string(line), origin});
-  return true;
+  const state::Line given{trimmed(line), origin, dialects_->previous};
+  const auto holds = [&](std::string_view trigger) {
+    return given.text.find(trigger) != std::string_view::npos;
+  };
+  const bool claimed = std::ranges::any_of(dialects_->entries, [&](const Entry& entry) {
+    return (entry.dialect->in_block() || std::ranges::any_of(entry.triggers, holds)) &&
+           entry.dialect->read(given);
+  });
+  if (!given.text.empty()) dialects_->previous = given.text;
+  return claimed;
 }
 
 bool StateReader::in_block() const {
-  return false;
+  return std::ranges::any_of(dialects_->entries,
+                             [](const Entry& entry) { return entry.dialect->in_block(); });
 }
 
-void StateReader::finish() {}
+void StateReader::finish() {
+  for (const Entry& entry : dialects_->entries) entry.dialect->finish();
+  note_gpu_switches(dialects_->facts, dialects_->facts);
+}
 
 std::span<const std::string_view> state_triggers() {
-  static constexpr std::array<std::string_view, 1> kTriggers = {"ompi:version:"};
-  return kTriggers;
+  static const auto triggers = [] {
+    Facts facts;
+    std::vector<Command> commands;
+    std::vector<std::string_view> all;
+    for (const Entry& entry : all_dialects(facts, commands)) {
+      all.insert(all.end(), entry.triggers.begin(), entry.triggers.end());
+    }
+    return all;
+  }();
+  return triggers;
 }
 
 void read_probe_output(std::string_view output, Origin origin, Facts& facts) {
-  std::vector<std::vector<std::string>> commands;
+  std::vector<Command> commands;
   StateReader reader(facts, commands);
-  std::istringstream lines{std::string(output)};
-  for (std::string line; std::getline(lines, line);) reader.read(line, origin);
+  for (std::size_t start = 0, end = 0; start < output.size(); start = end + 1) {
+    end = std::min(output.find('\n', start), output.size());
+    reader.read(output.substr(start, end - start), origin);
+  }
   reader.finish();
 }
 

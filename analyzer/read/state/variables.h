@@ -1,0 +1,18 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "analyzer/case/facts.h"
+
+namespace inquest::state {
+
+// How the names of variables that bear on MPI, GPUs, loading and the scheduler start.
+std::span<const std::string_view> variable_prefixes();
+
+// Sets env.NAME, and what the variable says of the job. It leaves out other variables than those above, and
+// values that a shell had yet to expand.
+void note_variable(const std::string& name, const std::string& value, Origin origin, Facts& facts);
+
+}  // namespace inquest::state
