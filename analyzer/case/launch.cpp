@@ -51,10 +51,15 @@ std::size_t option_length(std::span<const std::string> words, bool is_jsrun) {
 // Moves the options at the start of `words` into a list.
 std::vector<Command> take_options(std::span<const std::string>& words, std::string_view launcher) {
   std::vector<Command> options;
+  bool from_file = false;
   while (!words.empty()) {
-    const bool is_variable = launcher.ends_with("mpirun_rsh") && as_assignment(words[0]);
-    if (!words[0].starts_with('-') && !is_variable) break;
-    const std::size_t length = option_length(words, launcher.ends_with("jsrun"));
+    // mpirun_rsh takes variables, and a host for each rank, as bare words before the program's path.
+    const bool is_bare = !words[0].starts_with('-');
+    const auto has_path = [](const std::string& word) { return word.find('/') != std::string::npos; };
+    const bool is_host = !has_path(words[0]) && std::ranges::any_of(words, has_path) && !from_file;
+    if (is_bare && !(launcher.ends_with("mpirun_rsh") && (as_assignment(words[0]) || is_host))) break;
+    from_file |= words[0] == "-hostfile";
+    const std::size_t length = is_bare ? 1 : option_length(words, launcher.ends_with("jsrun"));
     append(options.emplace_back(), words.first(length));
     words = words.subspan(length);
   }
@@ -140,19 +145,28 @@ void apply_settings(const Settings& settings, std::string_view kind, Launch& lau
   }
 }
 
+// Whether one option says all that another does, however each is spelt.
+bool covers(const Command& given, const Command& wanted) {
+  if (name_of(given) != name_of(wanted)) return false;
+  if (name_of(given) == "smpiargs")
+    return (' ' + value_of(given) + ' ').find(' ' + value_of(wanted) + ' ') != std::string::npos;
+  return value_of(given) == value_of(wanted) && setting_in(given) == setting_in(wanted);
+}
+
 // A later option would override the new one, so it goes.
 void apply_options(std::span<const std::string> words, Launch& launch) {
   std::vector<Command> added = take_options(words, launch.launcher[0]);
   if (!words.empty()) append(added.emplace_back(), words);
   for (Command& option : added) {
-    const bool repeatable = setting_in(option) || option[0] == "-x";
+    const auto setting = setting_in(option);
     const auto old = std::ranges::find_if(launch.options, [&](const Command& given) {
-      return repeatable ? given == option : name_of(given) == name_of(option);
+      const auto other = setting_in(given);
+      if (setting || other) return setting && other && setting->first == other->first;
+      return option[0] == "-x" ? given == option : name_of(given) == name_of(option);
     });
     if (old == launch.options.end()) continue;
     if (name_of(option) == "smpiargs") {
-      const bool present = value_of(*old).find(value_of(option)) != std::string::npos;
-      option = {"--smpiargs=" + value_of(*old) + (present ? "" : ' ' + value_of(option))};
+      option = {"--smpiargs=" + value_of(*old) + (covers(*old, option) ? "" : ' ' + value_of(option))};
     }
     launch.options.erase(old);
   }
@@ -262,6 +276,20 @@ Settings settings_of(const Command& command) {
     for (const std::string& word : Launch(launch.program).assignments) add(as_assignment(word));
   }
   return settings;
+}
+
+bool has_change(const Command& command, const Settings& environment, const LaunchChange& change) {
+  Settings given = settings_of(command);
+  given.insert(environment.begin(), environment.end());
+  const Launch launch(command);
+  const auto is_given = [&](const Command& option) {
+    return std::ranges::any_of(launch.options, [&](const Command& old) { return covers(old, option); });
+  };
+  std::span words(change.launcher_args);
+  const std::vector<Command> options = take_options(words, launch.kind());
+  return std::ranges::includes(given, change.settings) && words.empty() &&
+         std::ranges::all_of(options, is_given) &&
+         (change.program_args.empty() || std::ranges::search(launch.program, change.program_args));
 }
 
 std::string changed_launch(const Command& command, std::string_view launcher, const LaunchChange& change) {

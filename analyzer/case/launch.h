@@ -57,6 +57,9 @@ bool is_launcher(std::string_view word);
 // What a command line sets for its ranks: leading NAME=VALUE words, -x, --mca, -genv and their like.
 Settings settings_of(const Command& command);
 
+// Whether a command that was run in `environment` has the change already.
+bool has_change(const Command& command, const Settings& environment, const LaunchChange& change);
+
 // The line to type for `command` with the change made. `launcher` is the value of the fact job.launcher, or
 // empty. An empty `command` is replaced by a typical one for that launcher.
 std::string changed_launch(const Command& command, std::string_view launcher, const LaunchChange& change);

@@ -18,7 +18,9 @@ Catalogue load_catalogue() {
 
 int analyze(const AnalyzeOptions& options) {
   const Catalogue catalogue = load_catalogue();
-  const Diagnosis diagnosis = diagnose(read_inputs(options.inputs, catalogue.line_patterns), catalogue);
+  Case job = read_inputs(options.inputs, catalogue.line_patterns);
+  name_frames(options.binaries, job);
+  const Diagnosis diagnosis = diagnose(std::move(job), catalogue);
   fmt::print("{}", options.format == "json"
                        ? to_json(diagnosis)
                        : to_text(diagnosis, options.full ? Detail::full : Detail::brief));

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "analyzer/diagnose/catalogue/catalogue.h"
+#include "analyzer/read/state/binaries.h"
 
 namespace inquest {
 
@@ -11,6 +12,7 @@ struct AnalyzeOptions {
   std::vector<std::string> inputs;
   std::string format = "text";
   bool full = false;
+  Binaries binaries;
 };
 
 // The built-in and the site's signatures. Broken ones are reported on standard error.

@@ -24,6 +24,12 @@ void add_analyze(CLI::App& app, int& status) {
       ->required();
   add_format(*command, options->format, {"text", "json"});
   command->add_flag("--full", options->full, "Show every fix, thread and frame");
+  command
+      ->add_option("--exe", options->binaries.files, "The program or a library that ran, to name its frames")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
+  command->add_option("--sysroot", options->binaries.sysroot, "The job's file system, or / if it is this one")
+      ->type_name("DIR");
   command->callback([options, &status] { status = analyze(*options); });
 }
 

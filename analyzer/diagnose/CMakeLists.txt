@@ -11,5 +11,6 @@ add_library(inquest_diagnose STATIC
   groups.cpp
   matching.cpp
   placeholders.cpp
+  related.cpp
   scope.cpp)
 target_link_libraries(inquest_diagnose PUBLIC inquest_catalogue inquest_facts PRIVATE PkgConfig::XXHASH)

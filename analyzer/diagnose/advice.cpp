@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include "analyzer/diagnose/placeholders.h"
 
@@ -36,28 +35,19 @@ std::string conditional(const std::string& text, const Conditions& when, const S
 }
 
 bool already_made(const LaunchChange& change, const Scope& scope) {
-  const auto made_in = [&](const Command& command) {
-    const Settings given = settings_of(command);
-    const auto is_set = [&](const auto& setting) {
-      const auto found = given.find(setting.first);
-      if (found != given.end()) return found->second == setting.second;
-      const Fact* variable = scope.fact("env." + setting.first);
-      return variable && to_string(variable->value) == setting.second;
-    };
-    const auto has = [&](const Command& words) {
-      return words.empty() || std::ranges::search(command, words);
-    };
-    return std::ranges::all_of(change.settings, is_set) && has(change.launcher_args) &&
-           has(change.program_args);
-  };
+  Settings environment;
+  for (const auto& [name, value] : change.settings) {
+    if (const Fact* variable = scope.fact("env." + name)) environment[name] = to_string(variable->value);
+  }
+  const auto made_in = [&](const Command& command) { return has_change(command, environment, change); };
   return !change.empty() && (made_in({}) || std::ranges::any_of(scope.job().commands, made_in));
 }
 
 // A launcher that the evidence does not name is guessed only to write a typical command line.
 std::string launcher_for(const Scope& scope, const LaunchChange& change) {
   if (std::string known = text_fact(scope, "job.launcher"); !known.empty()) return known;
-  if (!command_of(scope.job()).empty()) return "";
   const std::string vendor = text_fact(scope, "mpi.vendor");
+  if (const Launch launch(command_of(scope.job())); !launch.launcher.empty()) return launch.kind(vendor);
   const bool has_mca = std::ranges::any_of(
       change.settings, [](const auto& setting) { return setting.first.starts_with("OMPI_MCA_"); });
   if (vendor == "spectrum") return "jsrun";
@@ -86,9 +76,34 @@ std::optional<std::pair<Standing, Fix>> offer(const Signature::Fix& rule, const 
   return std::pair(applies == Truth::yes ? Standing::applies : Standing::may_apply, fix);
 }
 
+void ask(const Question& question, std::vector<Question>& questions) {
+  const auto same = [&](const Question& other) {
+    return other.text == question.text || (!other.command.empty() && other.command == question.command);
+  };
+  if (!question.text.empty() && std::ranges::none_of(questions, same)) questions.push_back(question);
+}
+
 void ask_about(const FactKind& kind, std::vector<Question>& questions) {
-  const Question question{std::string(kind.question), std::string(kind.command)};
-  if (!question.text.empty() && std::ranges::count(questions, question) == 0) questions.push_back(question);
+  ask({std::string(kind.question), std::string(kind.command)}, questions);
+}
+
+void ask_own_questions(const Match& match, std::vector<Question>& questions) {
+  for (const Signature::Ask& own : match.signature->asks) {
+    if (!own.when.empty() && match.scope->test(own.when) == Truth::no) continue;
+    ask({fill_in(own.text, match, Quoting::prose), fill_in(own.command, match, Quoting::shell)}, questions);
+  }
+}
+
+// None of a related signature's conditions holds even in part, so any fact in them is worth asking for.
+void ask_about_related(const Signature& signature, const Scope& scope, std::vector<Question>& questions) {
+  ask_own_questions({.signature = &signature, .scope = &scope}, questions);
+  for (const Conditions& conditions : signature.conditions) {
+    for (const Condition& condition : conditions) {
+      for (const FactTest& demand : condition.facts) {
+        if (!scope.fact(demand.name())) ask_about(demand.kind(), questions);
+      }
+    }
+  }
 }
 
 }  // namespace
@@ -110,17 +125,14 @@ std::vector<Fix> fixes_for(const Match& match, const Catalogue& catalogue) {
   return fixes;
 }
 
-std::vector<Question> questions_for(const Match* best, const Scope& scope) {
+std::vector<Question> questions_for(const Match* best, const std::vector<const Signature*>& related,
+                                    const Scope& scope) {
+  constexpr std::size_t kMostOfRelated = 4;
   std::vector<Question> questions;
   if (best && best->confidence == Confidence::confirmed && best->role == Role::cause) return questions;
   if (best) {
-    const Signature& signature = *best->signature;
-    for (const Signature::Ask& ask : signature.asks) {
-      if (!ask.when.empty() && scope.test(ask.when) == Truth::no) continue;
-      questions.push_back(
-          {fill_in(ask.text, *best, Quoting::prose), fill_in(ask.command, *best, Quoting::shell)});
-    }
-    for (const Conditions* conditions : {&signature.conditions.front(), &signature.unless}) {
+    ask_own_questions(*best, questions);
+    for (const Conditions* conditions : {&best->signature->conditions.front(), &best->signature->unless}) {
       for (const FactTest* demand : open_demands(*conditions, scope)) ask_about(demand->kind(), questions);
     }
   }
@@ -128,18 +140,23 @@ std::vector<Question> questions_for(const Match* best, const Scope& scope) {
   if (!job.nodes.empty()) return questions;
 
   if (!best || best->role != Role::cause || best->confidence == Confidence::possible) {
-    questions.push_back(
-        {"Send all that the job printed, from the first error on, with the line that launched it."});
+    ask({"Send all that the job printed, from the first error on, with the line that launched it."},
+        questions);
     for (const char* name : {"mpi.vendor", "mpi.version"}) {
       if (!scope.fact(name)) ask_about(*find_fact_kind(name), questions);
     }
   }
+  const std::size_t limit = questions.size() + kMostOfRelated;
+  for (const Signature* signature : related) ask_about_related(*signature, scope, questions);
+  questions.resize(std::min(questions.size(), limit));
+
   const Command& command = command_of(job);
-  questions.push_back(
-      {"Run the job under Inquest, which records stacks with lines and where each buffer lives.",
-       "inquest run -- " + (command.empty()                             ? "mpirun ./your_program"
-                            : command[0].find('=') == std::string::npos ? shell_join(command)
-                                                                        : "env " + shell_join(command))});
+  const std::string launch =
+      command.empty() ? changed_launch({}, launcher_for(scope, {}), {}) : shell_line(command);
+  ask({"Run the job under Inquest, which records stacks with lines and where each buffer lives.",
+       fmt::format("inquest run -- {}{}", !command.empty() && as_assignment(command[0]) ? "env " : "",
+                   launch)},
+      questions);
   return questions;
 }
 

@@ -10,6 +10,7 @@ namespace inquest {
 std::vector<Fix> fixes_for(const Match& match, const Catalogue& catalogue);
 
 // What to collect next. `best` is the first finding, or null; `scope` is where to look for what is known.
-std::vector<Question> questions_for(const Match* best, const Scope& scope);
+std::vector<Question> questions_for(const Match* best, const std::vector<const Signature*>& related,
+                                    const Scope& scope);
 
 }  // namespace inquest

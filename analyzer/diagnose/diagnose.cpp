@@ -6,6 +6,7 @@
 #include "analyzer/diagnose/fingerprint.h"
 #include "analyzer/diagnose/groups.h"
 #include "analyzer/diagnose/placeholders.h"
+#include "analyzer/diagnose/related.h"
 
 namespace inquest {
 
@@ -37,7 +38,8 @@ Diagnosis diagnose(Case job, const Catalogue& catalogue) {
                     .fixes = fixes_for(match, catalogue)});
   }
   const Match* best = diagnosis.findings.empty() ? nullptr : matches.data();
-  diagnosis.ask_for = questions_for(best, best ? *best->scope : scopes.front());
+  diagnosis.related = related_to(diagnosis, catalogue);
+  diagnosis.ask_for = questions_for(best, diagnosis.related, best ? *best->scope : scopes.front());
   diagnosis.fingerprint = fingerprint_of(diagnosis);
   return diagnosis;
 }

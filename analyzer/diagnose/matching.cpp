@@ -82,14 +82,17 @@ std::vector<Match> match_signatures(const std::vector<Scope>& scopes, const Cata
   for (Match& match : all) {
     auto best = std::ranges::find(merged, match.signature, &Match::signature);
     if (best == merged.end()) best = merged.insert(best, match);
-    if (match.proof.own) {
+    if (match.proof.own && match.role == best->role && match.scope->run() == best->scope->run()) {
       best->processes.insert(best->processes.end(), match.scope->processes().begin(),
                              match.scope->processes().end());
     }
   }
   std::vector<Match> kept;
   for (const Match& match : merged) {
-    const auto explains = [&](const Match& other) { return supersedes(other, match, catalogue); };
+    // Of two that supersede each other, the better stays.
+    const auto explains = [&](const Match& other) {
+      return supersedes(other, match, catalogue) && (&other < &match || !supersedes(match, other, catalogue));
+    };
     if (std::ranges::none_of(merged, explains)) kept.push_back(match);
   }
   return kept;

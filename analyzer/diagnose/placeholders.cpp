@@ -3,11 +3,25 @@
 namespace inquest {
 namespace {
 
+// Another launcher's name can stand before these.
+std::string arguments_of(const Launch& launch) {
+  Command words;
+  for (const Command& option : launch.options) words.insert(words.end(), option.begin(), option.end());
+  words.insert(words.end(), launch.program.begin(), launch.program.end());
+  return shell_join(words);
+}
+
+// Inside a signature's own quotes, those around a value would undo them and set the value loose.
+bool is_safe_after(const std::string& command, const std::string& value) {
+  static const RE2 unquoted(R"re((?s)(?:[^'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")*)re");
+  return value.find('\'') == std::string::npos || RE2::FullMatch(command, unquoted);
+}
+
 std::optional<std::string> value_of(const std::string& name, const Match& match, Quoting quoting) {
   const Scope& scope = *match.scope;
-  const std::span<const std::string> command = command_of(scope.job());
-  if (name == "job.command") return command.empty() ? "mpirun ./your_program" : shell_join(command);
-  if (name == "job.args") return command.empty() ? "./your_program" : shell_join(command.subspan(1));
+  const Command& command = command_of(scope.job());
+  if (name == "job.command") return command.empty() ? "mpirun ./your_program" : shell_line(command);
+  if (name == "job.args") return command.empty() ? "./your_program" : arguments_of(Launch(command));
 
   std::string value;
   if (const auto captured = match.proof.captures.find(name); captured != match.proof.captures.end()) {
@@ -25,6 +39,7 @@ std::optional<std::string> value_of(const std::string& name, const Match& match,
 }  // namespace
 
 std::string fill_in(const std::string& text, const Match& match, Quoting quoting) {
+  if (text.find('{') == std::string::npos) return text;
   static const RE2 next(R"((?s)(.*?)(\$?\{([a-z][\w.]*)(?:\|([^{}]*))?\}))");
   std::string filled;
   re2::StringPiece rest(text);
@@ -36,7 +51,9 @@ std::string fill_in(const std::string& text, const Match& match, Quoting quoting
     const std::string unknown = other.data()                ? std::string(other)
                                 : quoting == Quoting::shell ? "UNKNOWN"
                                                             : "unknown";
-    filled += before + (whole.starts_with('$') ? whole : value_of(name, match, quoting).value_or(unknown));
+    filled += before;
+    const auto value = whole.starts_with('$') ? whole : value_of(name, match, quoting);
+    filled += value && (quoting == Quoting::prose || is_safe_after(filled, *value)) ? *value : unknown;
   }
   return filled + std::string(rest);
 }

@@ -95,8 +95,11 @@ std::vector<Scope> Scope::all_of(const Case& job, const std::vector<Group>& grou
 }
 
 std::string Scope::likeness() const {
-  std::string key;
-  for (const auto& [id, message] : own_) key += std::to_string(id) + ',';
+  // The order of the messages tells a cause from its fallout.
+  std::multimap<const Message*, LinePatterns::Id> in_order;
+  for (const auto& [id, message] : own_) in_order.emplace(message, id);
+  std::string key = std::to_string(run_) + ':';
+  for (const auto& [message, id] : in_order) key += std::to_string(id) + ',';
   for (const Facts* facts : {&process_->facts, node_ ? &node_->facts : nullptr}) {
     if (!facts) continue;
     for (const auto& [name, fact] : facts->all()) {

@@ -223,6 +223,7 @@ class Parser {
   }
 
   static std::vector<LinePatterns::Id> patterns(const toml::node& list, LinePatterns& into) {
+    if (each(&list).empty()) fail(list, "an empty list of patterns");
     std::vector<LinePatterns::Id> ids;
     for (const toml::node* node : each(&list)) {
       if (text_of(*node).empty()) fail(*node, "an empty pattern would match everything");

@@ -16,3 +16,6 @@ add_library(inquest_read_state STATIC
   ucx_info.cpp
   variables.cpp)
 target_link_libraries(inquest_read_state PUBLIC inquest_case)
+
+add_library(inquest_read_binaries STATIC binaries.cpp machine_code.cpp)
+target_link_libraries(inquest_read_binaries PUBLIC inquest_case PRIVATE inquest_symbols)

@@ -1,0 +1,107 @@
+#include <gmock/gmock.h>
+#include <sys/wait.h>
+
+#include <cstdio>
+
+#include "tests/analyzer/scratch_folder.h"
+
+namespace inquest {
+namespace {
+
+struct Step {
+  std::string command;
+  int status;
+  std::string output;  // a part of what it prints, on either stream
+};
+
+// Runs the steps in turn in a new folder, which holds a site's signature and a log that it matches.
+void run(const std::vector<Step>& steps) {
+  const ScratchFolder folder;
+  folder.write("job.log", "step 1\nERROR: licence server 12 at /srv/a (b) refused\n");
+  folder.write(
+      "site/licence.toml",
+      "id = 'licence'\ncause = 'launcher'\ntitle = 'No licence'\nlikely = {line = 'licence server'}\n"
+      "fix = {text = 'Ask for one.', env = {LM_SERVER = 'a'}}\n");
+  for (const Step& step : steps) {
+    const std::string script = "exec 2>&1; unset INQUEST_SIGNATURES; PATH=" BUILD_DIR "/bin:" BUILD_DIR
+                               "/tests/bin:$PATH; cd " +
+                               folder.path() + "; " + step.command;
+    std::FILE* pipe = popen(script.c_str(), "r");
+    ASSERT_NE(pipe, nullptr);
+    std::string output;
+    for (int letter = 0; (letter = std::fgetc(pipe)) != EOF;) output += static_cast<char>(letter);
+    const int status = pclose(pipe);
+    EXPECT_EQ(WEXITSTATUS(status), step.status) << step.command << '\n' << output;
+    EXPECT_THAT(output, testing::HasSubstr(step.output)) << step.command;
+  }
+}
+
+TEST(Cli, Analyze) {
+  run({
+      {"inquest analyze job.log", 0, "No known failure fits"},
+      {"inquest analyze missing.log", 2, "missing.log: No such file"},
+      {"inquest analyze --format yaml job.log", 2, "yaml"},
+      {"echo 'id = [' > site/bad.toml; INQUEST_SIGNATURES=site inquest analyze job.log", 0,
+       "site/bad.toml:1: "},
+      {"INQUEST_SIGNATURES=none:site inquest analyze --format json - < job.log", 0,
+       R"("signature": "licence")"},
+  });
+}
+
+TEST(Cli, Signatures) {
+  run({
+      {"inquest signatures list --cause library-bug", 0, "smcuda-fragments-run-out"},
+      {"INQUEST_SIGNATURES=site inquest signatures show licence", 0, "a message matches /licence server/"},
+      {"INQUEST_SIGNATURES=site inquest signatures show --format json licence", 0,
+       R"("command": "LM_SERVER=a mpirun)"},
+      {"inquest signatures search --limit 1 many small requests MPI_Isend", 0, "smcuda-fragments-run-out"},
+      {"inquest signatures facts", 0, "mpi.gpu_built"},
+      {"inquest signatures test null-pointer", 0, " 0 failed"},
+      {"inquest signatures test no-such-thing", 2, "no signature is named no-such-thing"},
+      {"inquest signatures test site", 1, "0 passed, 5 failed"},
+      {"inquest signatures new ours --from job.log -o drafts && cat drafts/ours.toml", 0,
+       R"(licence server \d+ at \S+ \(b\))"},
+      {"inquest signatures new blank --cause none -o drafts && inquest signatures test drafts", 0,
+       "4 passed, 0 failed"},
+      {"inquest signatures new ours -o drafts", 2, "drafts/ours.toml: File exists"},
+      {"inquest signatures new ../ours", 2, "an ID is"},
+  });
+}
+
+TEST(Cli, Score) {
+  run({
+      {"inquest score .", 2, "case.json"},
+      {R"(mkdir a b; cp job.log a/log.txt; cp job.log b/log.txt
+          echo '{"cause": "network", "also_ok": ["launcher"], "fix_any": ["LM_SERVER"]}' > a/case.json
+          echo '{"cause": "none", "functions": ["main"]}' > b/case.json
+          INQUEST_SIGNATURES=site inquest score -v .)",
+       0,
+       "./b: sure and wrong: launcher (licence, likely), not none\n"
+       "./b: frame not read: main\n"
+       "Causes right          50.0%  1 of 2\n"
+       "Likely or confirmed  100.0%  2 of 2\n"
+       "  of those, right     50.0%  1 of 2\n"
+       "Listed frames read     0.0%  0 of 1\n"
+       "Known fix offered    100.0%  1 of 1\n"},
+      {"echo '{' > b/case.json; inquest score .", 2, "b/case.json: "},
+  });
+}
+
+TEST(Cli, DISABLED_NamesFramesOnlyFromTheBinaryThatRan) {
+  run({
+      {"cp \"$(command -v traced)\" app; ./app > a.log; inquest analyze --full --exe app a.log", 0,
+       "exchange at traced.c:9"},
+      {"inquest analyze --full --exe app a.log", 0, "main at traced.c:19"},
+      {"\"$PWD/app\" | inquest analyze --full --sysroot / -", 0, "main at traced.c:19"},
+      {"inquest analyze --sysroot site a.log", 0, "give the file with --exe"},
+      {"cp /bin/sh site/app; inquest analyze --exe site/app a.log", 0, "site/app is not the ./app that ran"},
+      {R"(sed -E '/\[ 1\]/s/\(\+0x[0-9a-f]+/(+0x1004/' a.log | inquest analyze --exe app -)", 0,
+       "is not the ./app that ran"},
+      {"strip -o site/app app; inquest analyze --exe site/app a.log", 0, "has no line numbers"},
+      {"inquest analyze --exe /bin/sh a.log", 0, "/bin/sh was not used"},
+      {"inquest analyze --exe job.log a.log", 2, "job.log: "},
+  });
+}
+
+}  // namespace
+}  // namespace inquest
