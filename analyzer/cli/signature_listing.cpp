@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "analyzer/diagnose/catalogue/description.h"
+#include "analyzer/diagnose/catalogue/template_text.h"
 #include "analyzer/report/phrases.h"
 #include "analyzer/report/terminal.h"
 
@@ -84,7 +85,8 @@ std::string signature_as_text(const Signature& signature, const Catalogue& catal
   for (const Signature::Fix* fix : fixes) {
     const std::string when =
         fix->when.empty() ? "" : fmt::format("If {}: ", fmt::join(describe(fix->when, catalogue), "; or "));
-    text += "  " + wrapped(fmt::format("[{}] {}{}", action_of(fix->who), when, fix->text), 2) + '\n';
+    text += "  " +
+            wrapped(fmt::format("[{}] {}{}", action_of(fix->who), when, without_values(fix->text)), 2) + '\n';
     if (const std::string command = typical_command(*fix); !command.empty()) text += "    " + command + '\n';
   }
   section("Sources", signature.sources);
@@ -103,7 +105,7 @@ std::string signature_as_json(const Signature& signature, const Catalogue& catal
   json["fixes"] = Json::array();
   for (const Signature::Fix* fix : catalogue.fixes_of(signature)) {
     const std::string command = typical_command(*fix);
-    json["fixes"].push_back({{"text", fix->text},
+    json["fixes"].push_back({{"text", without_values(fix->text)},
                              {"command", command.empty() ? Json() : Json(command)},
                              {"who", to_string(fix->who)},
                              {"when", describe(fix->when, catalogue)}});

@@ -32,7 +32,7 @@ Diagnosis diagnose(Case job, const Catalogue& catalogue) {
         .push_back({.signature = match.signature,
                     .role = match.role,
                     .confidence = match.confidence,
-                    .title = fill_in(match.signature->title, match, Quoting::prose),
+                    .title = fill_in(match.signature->title_template, match, Quoting::prose),
                     .processes = match.processes,
                     .evidence = match.proof.evidence,
                     .fixes = fixes_for(match, catalogue)});

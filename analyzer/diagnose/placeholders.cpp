@@ -1,5 +1,7 @@
 #include "analyzer/diagnose/placeholders.h"
 
+#include "analyzer/diagnose/catalogue/template_text.h"
+
 namespace inquest {
 namespace {
 
@@ -39,23 +41,11 @@ std::optional<std::string> value_of(const std::string& name, const Match& match,
 }  // namespace
 
 std::string fill_in(const std::string& text, const Match& match, Quoting quoting) {
-  if (text.find('{') == std::string::npos) return text;
-  static const RE2 next(R"((?s)(.*?)(\$?\{([a-z][\w.]*)(?:\|([^{}]*))?\}))");
-  std::string filled;
-  re2::StringPiece rest(text);
-  std::string before;
-  std::string whole;
-  std::string name;
-  re2::StringPiece other;
-  while (RE2::Consume(&rest, next, &before, &whole, &name, &other)) {
-    const std::string unknown = other.data()                ? std::string(other)
-                                : quoting == Quoting::shell ? "UNKNOWN"
-                                                            : "unknown";
-    filled += before;
-    const auto value = whole.starts_with('$') ? whole : value_of(name, match, quoting);
-    filled += value && (quoting == Quoting::prose || is_safe_after(filled, *value)) ? *value : unknown;
-  }
-  return filled + std::string(rest);
+  return expand(text, [&](const Placeholder& placeholder, const std::string& so_far) {
+    const auto value = value_of(placeholder.name, match, quoting);
+    if (value && (quoting == Quoting::prose || is_safe_after(so_far, *value))) return *value;
+    return placeholder.other.value_or(quoting == Quoting::shell ? "UNKNOWN" : "unknown");
+  });
 }
 
 const Command& command_of(const Case& job) {

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
+#include "analyzer/diagnose/catalogue/template_text.h"
 #include "analyzer/diagnose/diagnosis.h"
 #include "analyzer/read/input_error.h"
 #include "analyzer/read/log/read_log.h"
@@ -43,6 +45,45 @@ std::string failure_of(const Signature& signature, const Signature::Example& exa
   return fmt::format("the confidence is {}", to_string(found->confidence));
 }
 
+// The names that the signature's patterns can capture.
+std::set<std::string> groups_of(const Signature& signature, const Catalogue& catalogue) {
+  std::set<std::string> names;
+  const auto add = [&](const std::vector<LinePatterns::Id>& ids, const LinePatterns& patterns) {
+    for (const auto id : ids) {
+      for (const auto& [name, index] : patterns.regex(id).NamedCapturingGroups()) names.insert(name);
+    }
+  };
+  for (const Conditions& conditions : signature.conditions) {
+    for (const Condition& condition : conditions) {
+      for (const auto& any : condition.lines) add(any, catalogue.line_patterns);
+      for (const auto& any : condition.job_lines) add(any, catalogue.line_patterns);
+      add(condition.stack, catalogue.frame_patterns);
+      if (condition.top) add({*condition.top}, catalogue.frame_patterns);
+    }
+  }
+  return names;
+}
+
+// The placeholders that nothing can fill.
+std::set<std::string> stray_names(const Signature& signature, const Catalogue& catalogue) {
+  std::string texts = signature.title_template;
+  for (const Signature::Ask& ask : signature.asks) texts += ask.text + ask.command;
+  for (const Signature::Fix& fix : signature.fixes) {
+    texts +=
+        fix.text + fix.command + shell_join(fix.change.launcher_args) + shell_join(fix.change.program_args);
+    for (const auto& [name, value] : fix.change.settings) texts += value;
+  }
+  std::set<std::string> known = groups_of(signature, catalogue);
+  known.insert({"host", "job.command", "job.args"});
+  std::set<std::string> stray;
+  expand(texts, [&](const Placeholder& placeholder, const std::string&) {
+    if (!known.contains(placeholder.name) && !find_fact_kind(placeholder.name))
+      stray.insert(placeholder.name);
+    return "";
+  });
+  return stray;
+}
+
 }  // namespace
 
 TestResult test_signature(const Signature& signature, const Catalogue& catalogue) {
@@ -56,6 +97,9 @@ TestResult test_signature(const Signature& signature, const Catalogue& catalogue
                                      {"tests.hit", signature.hits.empty()},
                                      {"tests.miss", signature.misses.empty()}}) {
     if (missing) fail(1, fmt::format("{} is missing", key));
+  }
+  for (const std::string& name : stray_names(signature, catalogue)) {
+    fail(1, fmt::format("{{{}}} is neither a fact nor a group of a pattern", name));
   }
   for (const bool is_hit : {true, false}) {
     for (const Signature::Example& example : is_hit ? signature.hits : signature.misses) {

@@ -1,6 +1,7 @@
 find_package(tomlplusplus REQUIRED)
 
-add_library(inquest_catalogue STATIC catalogue.cpp description.cpp fact_test.cpp search.cpp signature.cpp signature_file.cpp)
+add_library(inquest_catalogue STATIC catalogue.cpp description.cpp fact_test.cpp search.cpp signature.cpp signature_file.cpp
+  template_text.cpp)
 target_link_libraries(inquest_catalogue PUBLIC inquest_case PRIVATE tomlplusplus::tomlplusplus)
 
 # Programs find the catalogue relative to themselves, in the build tree as in an installed one.

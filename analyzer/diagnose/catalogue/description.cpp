@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "analyzer/diagnose/catalogue/template_text.h"
+
 namespace inquest {
 namespace {
 
@@ -38,7 +40,9 @@ std::vector<std::string> describe(const Conditions& conditions, const Catalogue&
 }
 
 std::string typical_command(const Signature::Fix& fix) {
-  return fix.change.empty() ? fix.command : changed_launch({}, "", fix.change);
+  LaunchChange change = fix.change;
+  for (auto& [name, value] : change.settings) value = without_values(value);
+  return change.empty() ? without_values(fix.command) : changed_launch({}, "", change);
 }
 
 }  // namespace inquest

@@ -78,7 +78,8 @@ struct Signature {
   std::vector<std::string> aliases;
   std::string cause;
   Role role = Role::cause;
-  std::string title;
+  std::string title;           // as it reads apart from any job
+  std::string title_template;  // with its placeholders
   std::string explain;
   std::string not_proven;
   std::vector<std::string> sources;

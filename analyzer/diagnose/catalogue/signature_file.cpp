@@ -7,6 +7,8 @@
 #include <functional>
 #include <span>
 
+#include "analyzer/diagnose/catalogue/template_text.h"
+
 namespace inquest {
 namespace {
 
@@ -146,7 +148,8 @@ class Parser {
                         .aliases = keys.texts("aliases"),
                         .cause = keys.required("cause"),
                         .role = Role(keys.choice("role", kRoleNames)),
-                        .title = keys.required("title"),
+                        .title = without_values(keys.required("title")),
+                        .title_template = keys.required("title"),
                         .explain = keys.text("explain"),
                         .not_proven = keys.text("not_proven"),
                         .sources = keys.texts("sources"),

@@ -18,10 +18,10 @@ struct Step {
 void run(const std::vector<Step>& steps) {
   const ScratchFolder folder;
   folder.write("job.log", "step 1\nERROR: licence server 12 at /srv/a (b) refused\n");
-  folder.write(
-      "site/licence.toml",
-      "id = 'licence'\ncause = 'launcher'\ntitle = 'No licence'\nlikely = {line = 'licence server'}\n"
-      "fix = {text = 'Ask for one.', env = {LM_SERVER = 'a'}}\n");
+  folder.write("site/licence.toml",
+               "id = 'licence'\ncause = 'launcher'\ntitle = 'No {prodcut|licence}'\nlikely = {line = "
+               "'licence server'}\n"
+               "fix = {text = 'Ask for one.', env = {LM_SERVER = 'a'}}\n");
   for (const Step& step : steps) {
     const std::string script = "exec 2>&1; unset INQUEST_SIGNATURES; PATH=" BUILD_DIR "/bin:" BUILD_DIR
                                "/tests/bin:$PATH; cd " +
@@ -58,7 +58,7 @@ TEST(Cli, Signatures) {
       {"inquest signatures facts", 0, "mpi.gpu_built"},
       {"inquest signatures test null-pointer", 0, " 0 failed"},
       {"inquest signatures test no-such-thing", 2, "no signature is named no-such-thing"},
-      {"inquest signatures test site", 1, "0 passed, 5 failed"},
+      {"inquest signatures test site", 1, "0 passed, 6 failed"},
       {"inquest signatures new ours --from job.log -o drafts && cat drafts/ours.toml", 0,
        R"(licence server \d+ at \S+ \(b\))"},
       {"inquest signatures new blank --cause none -o drafts && inquest signatures test drafts", 0,
