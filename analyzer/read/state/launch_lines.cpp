@@ -23,7 +23,8 @@ enum class Context { own_line, prompt, quoted, sentence };
 std::optional<Context> context_after(const std::string& before, const Line& line) {
   static const LazyRE2 prompt = {R"((^|[\w\])~/ ])[$%>❯]\s*$|^\++ $|[\]~]# $|@\S+# $)"};
   static const LazyRE2 report = {
-      R"((?i)\b(ran|run|runs|running|launch\w*|start\w*|submit\w*|execut\w*|invok\w*|us(e|ed|ing)|tried|command|cmd)\b)"};
+      R"((?i)\b(ran|run|runs|running|launch\w*|start\w*|submit\w*|execut\w*|invok\w*|us(e|ed|ing)|tried|command|cmd|with|when)\b|)"
+      R"(/\S+ $)"};
   if (before.empty()) return follows_advice(line) ? std::nullopt : std::optional(Context::own_line);
   if (RE2::PartialMatch(before, *prompt)) {
     return before.size() <= 2 && follows_advice(line) ? std::nullopt : std::optional(Context::prompt);
@@ -39,7 +40,7 @@ std::optional<Context> context_after(const std::string& before, const Line& line
 // Cuts off the prose or the output that follows a command on its line.
 void cut_tail(Command& words, std::size_t program, Context context) {
   static const LazyRE2 prose = {
-      "and|but|it|is|the|to|with|which|when|I|we|on|in|as|for|or|fails|works|gives|command"};
+      "(and|but|it|is|the|to|with|which|when|I|we|on|in|as|for|or|fails|works|gives|command)[.,:]?"};
   for (std::size_t index = program; index < words.size(); ++index) {
     std::string& word = words[index];
     if (word.starts_with('[') || word.starts_with("-----") ||
@@ -61,7 +62,8 @@ bool is_whole(const Launch& launch, Context context) {
       !RE2::FullMatch(launch.program[0], *name))
     return false;
   if (launch.kind() == "flux" && launch.launcher.back() != "run") return false;
-  if (context == Context::prompt || RE2::FullMatch(launch.program[0], *surely_a_program)) return true;
+  if (RE2::FullMatch(launch.program[0], *surely_a_program)) return true;
+  if (context == Context::prompt && launch.program.size() == 1) return true;
   return !launch.options.empty() && (context != Context::sentence || launch.program.size() == 1);
 }
 
@@ -107,7 +109,12 @@ class LaunchLines final : public Dialect {
     if (!launch.kind().empty()) facts_.set("job.launcher", launch.kind(), evidence);
     const std::string by_vendor = launch.kind(text_of(facts_, "mpi.vendor"));
     if (!by_vendor.empty()) facts_.set_if_unknown("job.launcher", by_vendor, evidence);
-    facts_.set_if_unknown("job.program", launch.program[0], evidence);
+    static const LazyRE2 tool = {
+        "(.*/"
+        ")?((ba)?sh|env|time|valgrind|(cuda-)?gdb|nsys|ncu|compute-sanitizer|numactl|apptainer|singularity|"
+        "shifter)"};
+    if (!RE2::FullMatch(launch.program[0], *tool))
+      facts_.set_if_unknown("job.program", launch.program[0], evidence);
     if (const auto ranks = launch.ranks(); ranks && !ranks_differ_)
       facts_.set_if_unknown("job.ranks", *ranks, evidence);
     for (const auto& [name, value] : settings_of(latest_)) note_variable(name, value, latest_origin_, facts_);

@@ -93,7 +93,7 @@ class OmpiInfo final : public Dialect {
 
   bool read_plain(const Line& line) {
     static const LazyRE2 entry = {
-        R"(MCA [\w -]+: (?:(parameter|informational|performance) "|---|\w+ \(MCA v))"};
+        R"(MCA [\w ()-]+: (?:(parameter|informational|performance) "|---|\w+ \(MCA v))"};
     std::string kind;
     if (!RE2::PartialMatch(line.text, *entry, &kind)) return false;
     if (line.text.starts_with("MCA accelerator: cuda ")) note_cuda_component(line);

@@ -4,6 +4,7 @@
 
 #include "analyzer/read/state/dialect.h"
 #include "analyzer/read/state/gpu_support.h"
+#include "analyzer/read/state/shell_text.h"
 
 namespace inquest {
 namespace {
@@ -41,6 +42,7 @@ struct StateReader::Dialects {
   Facts& facts;
   std::vector<Entry> entries;
   std::string previous;
+  int to_skip = 0;  // at most this many more lines are output that someone only expects
 };
 
 StateReader::StateReader(Facts& facts, std::vector<Command>& commands)
@@ -53,10 +55,18 @@ bool StateReader::read(std::string_view line, Origin origin) {
   const auto holds = [&](std::string_view trigger) {
     return given.text.find(trigger) != std::string_view::npos;
   };
-  const bool claimed = std::ranges::any_of(dialects_->entries, [&](const Entry& entry) {
-    return (entry.dialect->in_block() || std::ranges::any_of(entry.triggers, holds)) &&
-           entry.dialect->read(given);
-  });
+  constexpr int kLongestExpectation = 6;
+  int& to_skip = dialects_->to_skip;
+  if (given.text.empty()) {
+    to_skip = 0;
+  } else {
+    to_skip =
+        state::announces_expected_output(given.previous) ? kLongestExpectation : std::max(0, to_skip - 1);
+  }
+  const bool claimed = to_skip == 0 && std::ranges::any_of(dialects_->entries, [&](const Entry& entry) {
+                         return (entry.dialect->in_block() || std::ranges::any_of(entry.triggers, holds)) &&
+                                entry.dialect->read(given);
+                       });
   if (!given.text.empty()) dialects_->previous = given.text;
   return claimed;
 }

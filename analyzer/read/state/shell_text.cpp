@@ -51,4 +51,11 @@ bool follows_advice(const Line& line) {
   return RE2::PartialMatch(line.previous, *leads_up) && is_advice(line.previous);
 }
 
+bool announces_expected_output(std::string_view line) {
+  static const LazyRE2 expected = {
+      R"((?i)\b((should|must|will|would|ought to) (then |now )?(return|print|show|give|say|see|read|output|contain|)"
+      R"(report|look|get)|expect(ed)?( to see| output)?)\b[^.]{0,40}:$)"};
+  return line.ends_with(':') && RE2::PartialMatch(line, *expected);
+}
+
 }  // namespace inquest::state

@@ -22,4 +22,7 @@ bool is_advice(std::string_view text);
 // Whether the line before leads up to this one in that way.
 bool follows_advice(const Line& line);
 
+// Whether a line announces what some command ought to print, which is not what it did print.
+bool announces_expected_output(std::string_view line);
+
 }  // namespace inquest::state

@@ -154,7 +154,10 @@ TEST(State, HelpTextsAreNoMessagesButErrorsAfterThemAre) {
                                                      "libfoo.so.1 => not found"));
 }
 
-TEST(State, AdviceSetsNoVariable) {
+TEST(State, AdviceGivesNoFact) {
+  EXPECT_EQ(
+      listed(Reading("It should print:\n\nmca:mpi:base:param:mpi_built_with_cuda_support:value:true").facts),
+      "");
   EXPECT_EQ(listed(Reading("Could you try this:\n\nexport UCX_TLS=tcp\nexport NCCL_DEBUG=INFO").facts), "");
 }
 
@@ -178,6 +181,7 @@ TEST(State, OnlyLaunchesThatWereMadeAreCommands) {
       {"# mpirun -np 2 ./halo", ""},
       {"mpirun noticed that process rank 0 with PID 0 on node node01 exited on signal 11", ""},
       {"mpirun -np 2 ...", ""},
+      {"> mpiexec noticed that process rank 0", ""},
       {"mpirun --version", ""},
       {"configure --with-mpiexec=\"jsrun -g1 ./x\"", ""},
       {"mpirun -np $NP ./halo", ""},
