@@ -2,21 +2,34 @@
 
 #include <stdexcept>
 
+#include "analyzer/case/pattern_outline.h"
+
 namespace inquest {
+
+const RE2& LinePatterns::Pattern::compile() {
+  std::call_once(compiled, [this] { regex = std::make_unique<RE2>(text, RE2::Quiet); });
+  return *regex;
+}
 
 LinePatterns::Id LinePatterns::add(const std::string& pattern) {
   if (const auto known = ids_.find(pattern); known != ids_.end()) return known->second;
-  auto regex = std::make_unique<RE2>(pattern, RE2::Quiet);
-  if (!regex->ok()) throw std::invalid_argument(regex->error());
-  regexes_.push_back(std::move(regex));
-  return ids_[pattern] = static_cast<Id>(regexes_.size() - 1);
+  auto added = std::make_unique<Pattern>();
+  added->text = pattern;
+  const PatternOutline outline = outline_of(pattern);
+  if (!outline.surely_valid && !added->compile().ok()) throw std::invalid_argument(added->regex->error());
+  const auto id = static_cast<Id>(patterns_.size());
+  patterns_.push_back(std::move(added));
+  for (const std::string& literal : outline.literals) literals_.add(literal, id);
+  return ids_[pattern] = id;
+}
+
+const RE2& LinePatterns::regex(Id id) const {
+  return patterns_.at(id)->compile();
 }
 
 std::vector<LinePatterns::Id> LinePatterns::matches(std::string_view message) const {
-  std::vector<Id> found;
-  for (Id id = 0; id < regexes_.size(); ++id) {
-    if (RE2::PartialMatch(message, *regexes_[id])) found.push_back(id);
-  }
+  std::vector<Id> found = literals_.find(message);
+  std::erase_if(found, [&](Id id) { return !RE2::PartialMatch(message, regex(id)); });
   return found;
 }
 

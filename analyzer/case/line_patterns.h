@@ -5,9 +5,12 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "analyzer/case/literal_set.h"
 
 namespace inquest {
 
@@ -19,13 +22,25 @@ class LinePatterns {
   // Equal patterns share an ID. Throws std::invalid_argument, with RE2's reason, for a bad one.
   Id add(const std::string& pattern);
 
-  [[nodiscard]] const RE2& regex(Id id) const { return *regexes_.at(id); }
+  // Most patterns are compiled only here, once a message has shown one of their literals.
+  [[nodiscard]] const RE2& regex(Id id) const;
 
   // The patterns found in a message, in ascending order. Safe to call from several threads.
   [[nodiscard]] std::vector<Id> matches(std::string_view message) const;
 
+  // Every message that matches contains one of these, apart from ASCII case. One may be empty.
+  [[nodiscard]] std::vector<std::string> literals() const { return literals_.literals(); }
+
  private:
-  std::vector<std::unique_ptr<RE2>> regexes_;
+  struct Pattern {
+    std::string text;
+    std::once_flag compiled;
+    std::unique_ptr<RE2> regex;
+
+    const RE2& compile();
+  };
+  std::vector<std::unique_ptr<Pattern>> patterns_;
+  LiteralSet literals_;
   std::map<std::string, Id> ids_;
 };
 

@@ -1,0 +1,89 @@
+#include "analyzer/read/log/damage/markup.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "analyzer/read/log/match.h"
+
+namespace inquest::logs {
+namespace {
+
+using Replacement = std::pair<std::string_view, std::string_view>;
+
+// A blog turns three hyphens into an em dash and two into an en dash.
+constexpr auto kReplacements = std::to_array<Replacement>({
+    {"&lt;", "<"},
+    {"&gt;", ">"},
+    {"&amp;", "&"},
+    {"&quot;", "\""},
+    {"&apos;", "'"},
+    {"&nbsp;", " "},
+    {"\u00a0", " "},
+    {"\u202f", " "},
+    {"\u2018", "'"},
+    {"\u2019", "'"},
+    {"\u201c", "\""},
+    {"\u201d", "\""},
+    {"\u2013", "--"},
+    {"\u2212", "-"},
+    {"\u2014", "---"},
+    {"\u2026", "..."},
+    {"\u200b", ""},
+    {"\ufeff", ""},
+});
+
+// The length of the markup at the start of a text, and what it stands for.
+std::pair<std::size_t, std::string> markup_at(std::string_view text) {
+  for (const auto& [from, to] : kReplacements) {
+    if (text.starts_with(from)) return {from.size(), std::string(to)};
+  }
+  if (text.starts_with("&#")) {
+    const auto entity = match<R"(^&#(x[0-9a-fA-F]{1,2}|\d{1,3});)">(text);
+    const int code = entity ? number_in("0" + std::string(entity[1])).value_or(0) : 0;
+    if (code == 160 || (code >= ' ' && code <= '~'))
+      return {entity.end(), std::string(1, code == 160 ? ' ' : static_cast<char>(code))};
+  }
+  if (static_cast<unsigned char>(text[0]) < ' ' && text[0] != '\t') return {1, ""};
+  return {1, std::string(1, text[0])};
+}
+
+}  // namespace
+
+std::string without_markup(std::string_view text) {
+  std::string plain(text);
+  // Without an early exit the compiler can test many bytes at once.
+  unsigned char suspect = 0;
+  for (const char byte : text)
+    suspect |= static_cast<signed char>(byte) < ' ' || byte == '&' || byte == '^' || byte == '<';
+  if (!suspect && !contains(text, "[0m")) return plain;
+
+  // Pasting often loses the escape byte, or spells it out.
+  if (text.find('\x1b') != std::string_view::npos || contains(text, "[0m") || contains(text, "^[")) {
+    RE2::GlobalReplace(&plain,
+                       compiled<R"((?:\x1b|\^\[)(?:\[[0-9;?]*[ -/]*[@-~]|\][^\x07]*\x07|\(B)|)"
+                                R"((?:\\033|\\x1b|\\e|#033|\xef\xbf\xbd)?\[\d{1,2}(?:;\d{1,3})*m)">(),
+                       "");
+  }
+  if (contains(text, "<"))
+    RE2::GlobalReplace(&plain, compiled<R"(</?(?:pre|code|details|summary|blockquote)>|<br ?/?>$)">(), "");
+  std::string result;
+  for (std::string_view rest = plain; !rest.empty();) {
+    if (static_cast<signed char>(rest[0]) >= ' ' && rest[0] != '&') {
+      result += rest[0];
+      rest.remove_prefix(1);
+      continue;
+    }
+    const auto [length, meaning] = markup_at(rest);
+    result += meaning;
+    rest.remove_prefix(length);
+  }
+  return result;
+}
+
+bool is_fence(std::string_view text) {
+  text = trimmed(text);
+  return (text.starts_with("```") || text.starts_with("~~~")) && has<R"(^(```+|~~~) ?[\w+-]*$)">(text);
+}
+
+}  // namespace inquest::logs

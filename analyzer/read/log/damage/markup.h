@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace inquest::logs {
+
+// A line without what terminals, web pages and word processors add: colour codes, control bytes, HTML
+// entities and tags, and typographic quotes, dashes and spaces.
+std::string without_markup(std::string_view text);
+
+// ``` or ~~~, with at most a language's name.
+bool is_fence(std::string_view text);
+
+}  // namespace inquest::logs

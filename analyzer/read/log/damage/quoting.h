@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+namespace inquest::logs {
+
+// A line of a mail, without its quotation marks.
+struct Quoted {
+  std::string_view text;
+  int depth = 0;
+};
+
+// One line; or, where an archive has joined the lines of a mail and only their marks are left, all of them.
+std::vector<Quoted> unquote(std::string_view line);
+
+}  // namespace inquest::logs

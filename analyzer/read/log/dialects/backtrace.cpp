@@ -1,0 +1,75 @@
+#include <csignal>
+
+#include "analyzer/read/log/dialects/dialect.h"
+#include "analyzer/read/log/dialects/frame_formats.h"
+
+namespace inquest::logs {
+namespace {
+
+// Frames of one trace stand close together.
+constexpr std::uint64_t kWidestGap = 4;
+
+// Kokkos and Charm++ demangle the names and leave out the modules.
+std::optional<FrameText> demangled_frame(std::string_view text) {
+  if (const auto kokkos = match<R"(^\[0x[0-9a-f]+\] (.+))">(text)) return FrameText{.function = kokkos[1]};
+  const auto frame = match<
+      R"(^(?:\[\d+:\d+\] )?(?:([A-Za-z_][\w:~]*(?:[<(].*[)>](?: const)?)?)(?:\+0x\w+)? )?\[0x[0-9a-f]+\]$)">(
+      text);
+  return frame ? std::optional(FrameText{.function = frame[1]}) : std::nullopt;
+}
+
+// What any program prints with backtrace_symbols: glibc, MPICH, PSM, AMReX, Kokkos.
+class Backtrace {
+ public:
+  Claim operator()(Line& line, Reports& reports) {
+    std::string_view text = line.text;
+    if (has<R"(^\*\*\* (Error in `|glibc detected|.* detected \*\*\*))">(text)) {
+      reports.open(kPlainFrames, line).died_of(SIGABRT);
+      return Claim::block;
+    }
+    if (const auto number = match<R"(^(?:\[bt\]:? ?)?(?:#\d+:?|\(\d+\)|\[ ?\d+\]:?|\d+:|frame \d+:) )">(text))
+      text.remove_prefix(number.end());
+    const bool demangled =
+        text.starts_with("[0x") ? contains(text, "] ") : !contains(text, "/") && contains(text, "::");
+    auto frame = demangled ? std::nullopt : symbols_frame(text);
+    if (!frame) frame = demangled_frame(text);
+    if (!frame) return Claim::none;
+
+    const FrameId id = reports.stacks().intern(*frame, line.origin);
+    Report& report = report_for(id, line, reports);
+    reports.add_frame(report, id, frame->address, line.origin);
+    report.closed = frame->function == "_start" || frame->function == "clone";
+    last_ = &report;
+    return Claim::block;
+  }
+
+ private:
+  Report& report_for(FrameId frame, Line& line, Reports& reports) {
+    // A frame's number looks like a rank's label, but ranks would all start with the same frame.
+    if (last_ && last_->last_line + kWidestGap >= line.origin.line && !last_->frames.empty() &&
+        last_->frames[0] != frame && line.writer.rank == std::ssize(last_->frames) &&
+        last_->id.rank.value_or(0) == 0 && !line.writer.pid &&
+        (!last_->id.rank || last_->frames.size() == 1)) {
+      last_->id.rank.reset();
+      line.writer.rank.reset();
+      return *last_;
+    }
+    Report* report = reports.latest(kPlainFrames, line);
+    const bool goes_on = report && (report->frames.empty() || line.labelled ||
+                                    report->last_line + kWidestGap >= line.origin.line);
+    return goes_on ? *report : reports.open(kPlainFrames, line);
+  }
+
+  Report* last_ = nullptr;
+};
+
+}  // namespace
+
+Dialect backtrace_dialect() {
+  return {
+      .triggers = {")[0x", " [0x", "[0x4", "[0x5", "[0x7", "[0x2", "(+0x", "*** Error in `", " detected ***"},
+      .openers = R"(\S+\(\S*\+0x\w+\) ?\[0x|======= )",
+      .read = Backtrace()};
+}
+
+}  // namespace inquest::logs

@@ -1,0 +1,75 @@
+#include <csignal>
+
+#include "analyzer/read/log/dialects/dialect.h"
+#include "analyzer/read/log/dialects/endings.h"
+#include "analyzer/read/log/dialects/frame_formats.h"
+
+namespace inquest::logs {
+namespace {
+
+// Also DDT, which numbers its frames downwards, and all that number theirs as gdb does.
+class Gdb {
+ public:
+  Claim operator()(Line& line, Reports& reports) {
+    const std::string_view text = line.text;
+    if (const auto numbered = match<R"(^(?:\(\S*gdb\) \S+ )?#(\d+) (.*))">(text)) {
+      const auto frame = debugger_frame(numbered[2]);
+      if (!frame) return Claim::none;
+      read_frame(numbered.number(1).value_or(0), *frame, line, reports);
+    } else if (
+        const auto signal = match<
+            R"((?:Thread (\d+)(?: ".*")? received|Program received|Program terminated with) signal (\w+),)">(
+            text)) {
+      failed_thread_ = signal.number(1).value_or(1);
+      // An interrupt is how people look at a job that hangs.
+      const auto fatal = signal_in(signal[2]);
+      Report& report = reports.open(kNumberedFrames, line);
+      if (fatal != SIGINT && fatal != SIGSTOP && fatal != SIGTRAP) report.died_of(fatal);
+    } else if (const auto thread =
+                   match<R"(^Thread (\d+) \((?:Thread|LWP|process) (?:0x\w+ \(LWP )?(\d*))">(text)) {
+      // The report of the signal must not take the first thread that is listed.
+      if (Report* signalled = reports.latest(kNumberedFrames, line)) signalled->closed = true;
+      const bool failed = thread.number(1) == failed_thread_;
+      reports.open(kNumberedFrames, line, failed ? Report::Trace::fault : Report::Trace::bystander).tid =
+          thread.number<std::int64_t>(2);
+    } else {
+      return Claim::none;
+    }
+    return Claim::block;
+  }
+
+ private:
+  static void read_frame(int number, const FrameText& frame, const Line& line, Reports& reports) {
+    // gdb shows the innermost frame when it loads a core, and again in the backtrace.
+    const Report* last = reports.latest(kNumberedFrames, line);
+    if (number == 0 && last && last->frames.size() == 1 && last->trace != Report::Trace::handler &&
+        last->frames[0] == reports.stacks().intern(frame, line.origin))
+      return;
+    Report& report = reports.continued_by(kNumberedFrames, line, number, frame);
+    reports.add_frame(report, frame, line.origin);
+    if (report.trace == Report::Trace::bystander && !report.id.pid &&
+        has<"^(<signal handler|(__GI_)?abort$)">(frame.function))
+      report.trace = Report::Trace::fault;
+    if (const auto foam = match<R"(^Foam::sig(Fpe|Segv)::sig)">(frame.function)) {
+      report.trace = Report::Trace::handler;
+      report.died_of(foam[1] == "Fpe" ? SIGFPE : SIGSEGV);
+    }
+  }
+
+  int failed_thread_ = 1;
+};
+
+}  // namespace
+
+Dialect gdb_dialect() {
+  return {
+      .triggers = {"received signal", "terminated with signal", " (Thread 0x", " (LWP ", ") at ", ") from ",
+                   " in ??", "#0 0x", "#1 0x", "#2 0x", " 0x0000", " 0x7f", "Object \"", "Source \"",
+                   "Foam::"},
+      .openers =
+          R"(#\d+(?: |$)|\(\S*gdb\)|Thread \d+ [("]|Program terminated with|\[(?:New|Switching to) Thread)",
+      .splices = R"(\B#\d+ +(?:0x[0-9a-f]{6,} |<signal handler|[\w:]+ \((?:\) |\w+=)))",
+      .read = Gdb()};
+}
+
+}  // namespace inquest::logs

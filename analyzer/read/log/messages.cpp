@@ -1,0 +1,73 @@
+#include "analyzer/read/log/messages.h"
+
+#include <xxhash.h>
+
+#include <algorithm>
+
+#include "analyzer/read/log/match.h"
+#include "analyzer/read/log/reports.h"
+
+namespace inquest::logs {
+namespace {
+
+constexpr std::uint32_t kMostAlike = 2;
+constexpr std::size_t kMostBytes = 32 << 20;
+// What a message costs besides its text, here and in the case.
+constexpr std::size_t kOverhead = 200;
+
+}  // namespace
+
+void Messages::keep(const Line& line, const Ids& ids, int run) {
+  if (ids.empty()) return;
+  const std::uint64_t key =
+      XXH3_64bits_withSeed(ids.data(), ids.size() * sizeof ids[0], key_of(line.writer, run));
+  const std::string_view text = trimmed(line.text);
+  const auto hash = static_cast<std::uint32_t>(XXH3_64bits(text.data(), text.size()));
+  const auto known = alike_.find(key);
+  if (known != alike_.end() && (known->second.first >= kMostAlike || known->second.second == hash)) return;
+
+  // However long the log, the first match of each pattern is kept.
+  bool is_news = false;
+  for (const auto id : ids) is_news |= seen_.insert(id).second;
+  if (bytes_ > kMostBytes && !is_news) {
+    overflowed_ = true;
+    return;
+  }
+  alike_[key] = {known == alike_.end() ? 1 : known->second.first + 1, hash};
+  bytes_ += text.size() + kOverhead;
+  kept_.push_back({line.writer, {std::string(text), line.origin, run}});
+}
+
+// A pattern may be anchored at the start or the end of a line that was joined by mistake.
+void Messages::add_parts(const Line& line, const Ids& covered, int run) {
+  if (line.seams.empty()) return;
+  for (std::size_t index = 0; index <= line.seams.size(); ++index) {
+    const Line part = line.part(index > 0 ? line.seams[index - 1].offset : 0,
+                                index < line.seams.size() ? line.seams[index].offset : line.text.size());
+    const Ids ids = wanted_.matches(trimmed(part.text));
+    if (!std::ranges::includes(covered, ids)) keep(part, ids, run);
+  }
+}
+
+void Messages::add(const Line& line, int run) {
+  const Ids ids = wanted_.matches(line.text);
+  std::size_t start = 0;
+  for (const Seam& seam : line.seams) {
+    if (ids.empty() || wanted_.matches(std::string_view(line.text).substr(seam.offset)) != ids) break;
+    start = seam.offset;
+  }
+  if (start > 0) {
+    keep(line.part(start), ids, run);
+  } else {
+    keep(line, ids, run);
+  }
+  add_parts(line, ids, run);
+}
+
+void Messages::add_whole(const Line& line, int run) {
+  const Ids ids = wanted_.matches(line.text);
+  keep(line, ids, run);
+  add_parts(line, ids, run);
+}
+
+}  // namespace inquest::logs

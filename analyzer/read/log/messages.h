@@ -1,0 +1,45 @@
+#pragma once
+
+#include <deque>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "analyzer/case/line_patterns.h"
+#include "analyzer/read/log/line.h"
+
+namespace inquest::logs {
+
+struct WrittenMessage {
+  ProcessId writer;
+  Message message;
+};
+
+// Keeps the lines that some signature asks for. A signature only uses the first line that matches, so of the
+// lines of one writer that match the same patterns a few different ones are enough.
+class Messages {
+ public:
+  explicit Messages(const LinePatterns& wanted) : wanted_(wanted) {}
+
+  // Of a line that was joined from several, only the part from the first match on is kept.
+  void add(const Line& line, int run);
+  // A help text is kept whole.
+  void add_whole(const Line& line, int run);
+
+  std::deque<WrittenMessage>& all() { return kept_; }
+  [[nodiscard]] bool overflowed() const { return overflowed_; }
+
+ private:
+  using Ids = std::vector<LinePatterns::Id>;
+  void keep(const Line& line, const Ids& ids, int run);
+  void add_parts(const Line& line, const Ids& covered, int run);
+
+  const LinePatterns& wanted_;
+  std::deque<WrittenMessage> kept_;
+  // By writer and patterns: how many are kept, and the hash of the last one's text.
+  std::unordered_map<std::uint64_t, std::pair<std::uint32_t, std::uint32_t>> alike_;
+  std::unordered_set<LinePatterns::Id> seen_;
+  std::size_t bytes_ = 0;
+  bool overflowed_ = false;
+};
+
+}  // namespace inquest::logs
