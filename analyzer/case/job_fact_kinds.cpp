@@ -42,10 +42,10 @@ std::span<const FactKind> job_fact_kinds() {
        "Which NVIDIA driver does the node run?",
        "nvidia-smi"},
       {"gpu.library_version", version, "the loaded libcuda's version"},
-      {"gpu.library_mismatch", flag, "libcuda and the kernel module do {}differ in version"},
+      {"gpu.library_mismatch", flag, "libcuda and the kernel module are {}of different versions"},
       {"gpu.duplicate_devices",
        flag,
-       "CUDA_VISIBLE_DEVICES does {}name a GPU twice",
+       "a GPU is {}named twice in CUDA_VISIBLE_DEVICES",
        {},
        "What is CUDA_VISIBLE_DEVICES on each node?",
        "mpirun sh -c 'echo $(hostname) $CUDA_VISIBLE_DEVICES'"},
@@ -67,7 +67,7 @@ std::span<const FactKind> job_fact_kinds() {
       {"job.program", text, "the program"},
       {"job.ranks", number, "the number of ranks"},
       {"job.nodes", number, "the number of nodes"},
-      {"job.uses_gpu", flag, "the job does {}use a GPU"},
+      {"job.uses_gpu", flag, "the job is {}using a GPU"},
       {"env.", text, "the environment variable"},
   };
   return kinds;

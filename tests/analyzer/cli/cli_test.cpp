@@ -87,7 +87,7 @@ TEST(Cli, Score) {
   });
 }
 
-TEST(Cli, DISABLED_NamesFramesOnlyFromTheBinaryThatRan) {
+TEST(Cli, NamesFramesOnlyFromTheBinaryThatRan) {
   run({
       {"cp \"$(command -v traced)\" app; ./app > a.log; inquest analyze --full --exe app a.log", 0,
        "exchange at traced.c:9"},
