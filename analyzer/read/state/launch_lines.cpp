@@ -14,7 +14,7 @@
 namespace inquest::state {
 namespace {
 
-constexpr std::size_t kMostCommands = 64;
+constexpr std::size_t kMostCommands = 256;
 constexpr std::size_t kLongestCommand = 4096;
 
 enum class Context { own_line, prompt, quoted, sentence };
@@ -135,8 +135,9 @@ class LaunchLines final : public Dialect {
     latest_origin_ = origin_;
     // With its variables quoted it would not be the same command, so no fix may be written from it.
     if (fixed < words.size()) return;
-    std::erase(commands_, words);
-    if (commands_.size() >= kMostCommands) commands_.erase(commands_.begin());
+    // A repeated command is kept, since it starts another run.
+    if (commands_.size() >= kMostCommands)
+      commands_.erase(commands_.begin(), commands_.begin() + kMostCommands / 2);
     commands_.push_back(words);
   }
 

@@ -24,10 +24,14 @@ class NvidiaSmiQuery final : public Dialect {
     static const LazyRE2 text_entry = {
         R"(([A-Za-z][\w ./()-]{0,50}?)(?:\s+:(?: +(.*))?)?|GPU [[:xdigit:]:.]+|)"};
     static const LazyRE2 xml_entry = {R"(<(/?\w+)[^>]*>(?:([^<]*)</\w+>)?)"};
-    if (line.text.find("=NVSMI LOG=") != std::string::npos || line.text == "<nvidia_smi_log>") {
+    if (line.text.find("=NVSMI LOG=") != std::string::npos || line.text.ends_with("<nvidia_smi_log>")) {
       errors_ = 0;
       return in_log_ = true;
     }
+    // The time stamp fills a mail's line, so undoing line breaks may have joined the next one to it.
+    static const LazyRE2 joined = {R"(^Timestamp .* Driver Version +: (\S+))"};
+    if (std::string version; in_log_ && RE2::PartialMatch(line.text, *joined, &version))
+      note("driver_version", version, line);
     std::string key;
     std::string value;
     in_log_ =

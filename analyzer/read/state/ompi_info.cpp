@@ -58,22 +58,22 @@ class OmpiInfo final : public Dialect {
   }
 
  private:
+  // Undoing a mail's line breaks may have joined these lines, so each is looked for after a space too.
   bool read_heading(const Line& line) {
-    static const LazyRE2 version = {R"((ompi:version:full:|(?:Open|Spectrum) MPI: )\s*(\d+\.\d+[\w.]*))"};
-    static const LazyRE2 prefix = {R"((?:path:prefix:|Prefix: )\s*(/\S*))"};
-    static const LazyRE2 package = {R"((?:package:|Package: ).*(Open ?MPI|Spectrum MPI).*)"};
-    std::string key;
-    std::string value;
-    if (RE2::FullMatch(line.text, *version, &key, &value)) {
-      version_ = {value, line.origin};
-    } else if (!RE2::FullMatch(line.text, *package, &key)) {
-      if (seen_ && RE2::FullMatch(line.text, *prefix, &prefix_)) return true;
-      return seen_ &&
-             (line.text.starts_with("config:cli:") || line.text.starts_with("Configure command line:"));
+    static const LazyRE2 version = {
+        R"((?:(?:^| )ompi:version:full:|^Open MPI: |^Spectrum MPI: ) *(\d+\.\d+[\w.]*)(?:$| \w+:))"};
+    static const LazyRE2 prefix = {R"((?:(?:^| )path:prefix:|^Prefix: ) *(/\S*))"};
+    static const LazyRE2 package = {R"(^(?:package:|Package: ).*(Open ?MPI|Spectrum MPI))"};
+    const bool has_version = RE2::PartialMatch(line.text, *version, &version_.text);
+    if (has_version) version_.origin = line.origin;
+    if (has_version || RE2::PartialMatch(line.text, *package)) {
+      spectrum_ |= line.text.find("Spectrum MPI") != std::string::npos;
+      seen_ = line.evidence();
+      return true;
     }
-    spectrum_ |= key.starts_with("Spectrum");
-    seen_ = line.evidence();
-    return true;
+    return seen_ &&
+           (RE2::PartialMatch(line.text, *prefix, &prefix_) || line.text.starts_with("config:cli:") ||
+            line.text.starts_with("Configure command line:"));
   }
 
   bool read_parsable(const Line& line) {
