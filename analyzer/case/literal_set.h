@@ -21,10 +21,12 @@ class LiteralSet {
   // The tags of the literals that a text contains, each once and in ascending order.
   [[nodiscard]] std::vector<Tag> find(std::string_view text) const;
 
-  [[nodiscard]] std::vector<std::string> literals() const;
+  [[nodiscard]] const std::vector<std::string>& literals() const { return literals_; }
 
  private:
   struct Entry {
+    std::uint64_t tail;  // its last bytes, folded
+    std::uint64_t mask;  // which of those it has
     std::string literal;
     Tag tag;
   };
@@ -32,6 +34,7 @@ class LiteralSet {
   std::bitset<65536> used_;
   std::unordered_map<std::uint16_t, std::vector<Entry>> by_tail_;
   std::vector<Entry> short_;
+  std::vector<std::string> literals_;
 };
 
 }  // namespace inquest

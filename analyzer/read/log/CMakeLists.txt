@@ -1,4 +1,4 @@
-pkg_check_modules(LOG_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL libarchive libhs libxxhash)
+pkg_check_modules(LOG_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL libarchive libxxhash)
 
 add_library(inquest_read_log STATIC
   damage/labels.cpp
@@ -50,8 +50,9 @@ add_library(inquest_read_log STATIC
   reports.cpp
   roster.cpp
   runs.cpp
+  sieve.cpp
   skimmer.cpp
   stacks.cpp)
 target_link_libraries(inquest_read_log
   PUBLIC inquest_case inquest_read_state inquest_symbols
-  PRIVATE PkgConfig::LOG_LIBRARIES)
+  PRIVATE PkgConfig::LOG_LIBRARIES Threads::Threads)

@@ -17,7 +17,7 @@
 namespace inquest::logs {
 namespace {
 
-constexpr std::size_t kBlock = 1 << 20;
+constexpr std::size_t kBlock = 4 << 20;
 constexpr std::size_t kSample = 8192;
 constexpr std::uint64_t kMostBytes = 64ULL << 30;
 constexpr std::uint64_t kMostWithoutBreak = 256 << 20;
@@ -148,6 +148,11 @@ class LogArchive {
     return {static_cast<const char*>(data), size};
   }
 
+  // To libarchive that is an empty tar file.
+  bool is_all_zeros() {
+    return archive_file_count(get()) == 0 && archive_format(get()) == ARCHIVE_FORMAT_TAR;
+  }
+
   [[nodiscard]] const std::string& damage() const { return damage_; }
 
  private:
@@ -184,7 +189,8 @@ void stream_log(const std::string& path, const std::function<void(std::string_vi
     while (!(text = archive.next_block()).empty()) cutter.add(decoder.decode(text));
     cutter.flush();
   }
-  if (!any_text && any_binary) throw InputError(path, "this is a binary file, not a log");
+  if (!any_text && (any_binary || archive.is_all_zeros()))
+    throw InputError(path, "this is a binary file, not a log");
   if (archive.damage().empty()) return;
   if (!any_text) throw InputError(path, archive.damage());
   warnings.push_back(path + ": only its first part could be read: " + archive.damage());

@@ -30,7 +30,9 @@ LogReader::LogReader(const std::string& name, const LinePatterns& wanted, Case& 
       state_(into.facts, into.commands),
       help_([this](const std::vector<Line>& lines, bool closed) { read_help(lines, closed); }),
       reports_(into.facts),
-      messages_(wanted) {}
+      messages_(wanted) {
+  for (const std::string_view trigger : state_triggers()) state_triggers_.add(trigger, 0);
+}
 
 void LogReader::read(std::string_view text, std::uint64_t number) {
   // A progress bar returns to the start of its line, and an error may follow it there.
@@ -58,6 +60,8 @@ std::vector<std::string> LogReader::triggers() const {
   std::ranges::move(dialects_.triggers(), std::back_inserter(all));
   all.insert(all.end(), state_triggers().begin(), state_triggers().end());
   all.emplace_back(20, '-');
+  std::ranges::sort(all);
+  all.erase(std::ranges::unique(all).begin(), all.end());
   return all;
 }
 
@@ -69,7 +73,9 @@ void LogReader::start_section(bool at_launch) {
 
 void LogReader::read_piece(Line line) {
   const std::size_t commands = job_.commands.size();
-  const bool describes_system = state_.read(line.text, line.origin);
+  // Millions of lines may come from the ranks themselves, and next to none of those describes the system.
+  const bool may_describe = !line.writer.pid || state_.in_block() || !state_triggers_.find(line.text).empty();
+  const bool describes_system = may_describe && state_.read(line.text, line.origin);
   line.squeeze();
   if (job_.commands.size() > commands && !sounds_personal(line.text)) {
     help_.flush();
@@ -111,7 +117,12 @@ void LogReader::read_output(Line& line) {
 
 void LogReader::read_help(const std::vector<Line>& lines, bool closed) {
   const auto personal = [&](const Line& line) { return !line.labelled && sounds_personal(line.text); };
-  const auto first_personal = std::ranges::find_if(lines, personal);
+  // Programs put dashed lines around tables too.
+  const auto is_sentence = [](const Line& line) {
+    return has<R"([A-Za-z]+,? [a-z]+,? [a-z]+,? \w+)">(line.text);
+  };
+  const bool is_text = std::ranges::any_of(lines, is_sentence);
+  const auto first_personal = !is_text ? lines.begin() : std::ranges::find_if(lines, personal);
   // Open MPI has few words of its own that sound personal, and never starts with them.
   const auto end =
       closed && first_personal != lines.begin() && !prose_.in_example() ? lines.end() : first_personal;

@@ -52,6 +52,7 @@ class LogReader {
   bool has_records_;  // then the log is that of the recorded run
   Unwrapper unwrapper_;
   StateReader state_;
+  LiteralSet state_triggers_;
   ProseFinder prose_;
   HelpBlocks help_;
   Dialects dialects_;

@@ -34,9 +34,10 @@ inline std::string_view trimmed(std::string_view text) {
 // The first match of a pattern in a text, which must outlive it.
 class Match {
  public:
-  Match(const RE2& pattern, std::string_view text, std::size_t from = 0)
+  Match() = default;
+  Match(const RE2& pattern, std::string_view text)
       : text_(text),
-        found_(pattern.Match(text, from, text.size(), RE2::UNANCHORED, groups_.data(),
+        found_(pattern.Match(text, 0, text.size(), RE2::UNANCHORED, groups_.data(),
                              pattern.NumberOfCapturingGroups() + 1)) {}
 
   explicit operator bool() const { return found_; }
@@ -54,7 +55,7 @@ class Match {
  private:
   std::string_view text_;
   std::array<re2::StringPiece, 10> groups_;
-  bool found_;
+  bool found_ = false;
 };
 
 template <std::size_t Size>

@@ -21,7 +21,7 @@ bool is_supposing(std::string_view text) {
 bool starts_as_output(std::string_view text) {
   return has<
       R"(^\W*(?:[\w.:]*(?:Error|Exception|Warning)\b[^ ]*:|(?:\w+ )?(?:ERROR|FATAL|WARNING|WARN|error:|Error:)|)"
-      R"([a-z][\w./-]*(?:\(\))?: |Fatal error|Abort|Assertion|terminate called)|^\s*(?:\*\*\* |=|#\d|\[|/|File "))">(
+      R"([a-z][\w./-]*(?:\(\))?: |Fatal error|Subject: Job \d+|Abort|Assertion|terminate called)|^\s*(?:\*\*\* |=|#\d|\[|/|File "))">(
       text);
 }
 

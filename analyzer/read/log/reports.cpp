@@ -94,8 +94,9 @@ Report& Reports::continued_by(std::string_view format, const Line& line, int num
       best = report;
   }
   if (!best && last && number > last->last_number && !last->outermost_first) best = last;
-  if (!best && last && number == last->last_number - 1 &&
-      (last->outermost_first || last->frames.size() == 1)) {
+  if (!best && last &&
+      (last->outermost_first ? number < last->last_number
+                             : number == last->last_number - 1 && last->frames.size() == 1)) {
     best = last;
     best->outermost_first = true;
   }

@@ -82,6 +82,7 @@ class Roster {
   struct Entry {
     Trace trace = Trace::fault;  // of its stack
     bool claimed = false;        // by a notice that could not be matched by name
+    bool uncertain = false;      // and might as well mean another, so that it lends no name
   };
 
   void identify(std::deque<WrittenMessage>& messages) {
@@ -188,16 +189,17 @@ class Roster {
     return found;
   }
 
-  template <typename Selects>
-  void add_notices(Selects selects) {
-    // By the host's key, and under none for every host.
-    std::map<std::optional<std::uint64_t>, std::deque<std::size_t>> pools;
-    const auto host_key = [](const ProcessId& id, int run) { return Identities::pid_key({id.host, 0}, run); };
+  static std::optional<std::uint64_t> host_key(const ProcessId& id, int run) {
+    return Identities::pid_key({id.host, 0}, run);
+  }
+
+  void add_notices(bool (*selects)(const ProcessId&)) {
+    pools_.clear();
     for (std::size_t index = 0; index < job_.processes.size(); ++index) {
       const Process& process = job_.processes[index];
       if (process.id.pid && process.id.rank) continue;
-      pools[host_key(process.id, process.run)].push_back(index);
-      pools[std::nullopt].push_back(index);
+      pools_[host_key(process.id, process.run)].push_back(index);
+      pools_[std::nullopt].push_back(index);
     }
     std::vector<const Report*> notices;
     std::map<std::pair<int, State>, std::set<std::uint64_t>> strangers;
@@ -209,29 +211,24 @@ class Roster {
     }
     for (const Report* notice : notices) {
       auto index = find(notice->id, notice->run);
-      bool certain = true;
-      if (!index && is_anonymous(notice->id) && is_old_news(*notice)) continue;
-      if (!index) {
-        auto found = candidates_for(
-            *notice, pools[notice->id.host.empty() ? std::nullopt : host_key(notice->id, notice->run)]);
-        if (found.empty()) found = candidates_for(*notice, pools[host_key({}, notice->run)]);
-        certain = found.empty() || (found.size() == 1 && strangers[{notice->run, notice->state}].size() == 1);
-        index = found.empty() ? create(notice->id, notice->run) : found[0];
-        if (!found.empty()) claim(found[0], *notice);
-      }
+      if (!index) index = place_stranger(*notice, strangers[{notice->run, notice->state}].size() == 1);
       if (!index || job_.processes[*index].memory) continue;
-      if (certain && !uncertain_.contains(*index)) {
-        name(*index, notice->id);
-      } else {
-        uncertain_.insert(*index);
-      }
+      if (!entries_[*index].uncertain) name(*index, notice->id);
       note_end(job_.processes[*index], *notice);
     }
   }
 
-  void claim(std::size_t index, const Report& notice) {
-    entries_[index].claimed = true;
-    file_under(notice.id, notice.run, index);
+  // A notice that names no known process is about one that ended in the same way, or else about a new one.
+  std::optional<std::size_t> place_stranger(const Report& notice, bool is_only_one) {
+    if (is_anonymous(notice.id) && is_old_news(notice)) return std::nullopt;
+    auto found = candidates_for(
+        notice, pools_[notice.id.host.empty() ? std::nullopt : host_key(notice.id, notice.run)]);
+    if (found.empty()) found = candidates_for(notice, pools_[host_key({}, notice.run)]);
+    if (found.empty()) return create(notice.id, notice.run);
+    entries_[found[0]].claimed = true;
+    entries_[found[0]].uncertain = found.size() > 1 || !is_only_one;
+    file_under(notice.id, notice.run, found[0]);
+    return found[0];
   }
 
   // "Segmentation fault" from a shell adds nothing if some process is known to have died of it.
@@ -270,7 +267,8 @@ class Roster {
   Case& job_;
   std::vector<Entry> entries_;  // beside Case::processes
   std::unordered_map<std::uint64_t, std::size_t> names_;
-  std::set<std::size_t> uncertain_;  // matched to one of several ranks, so they take no name from it
+  // Processes that lack a pid or a rank: by their host, and all of them under no key.
+  std::map<std::optional<std::uint64_t>, std::deque<std::size_t>> pools_;
   std::set<std::string> recorded_hosts_;
   std::set<std::pair<int, const Stack*>> anonymous_remarks_;
   std::set<std::tuple<int, State, std::optional<int>>> anonymous_ends_;

@@ -1,18 +1,17 @@
 #pragma once
 
-#include <hs/hs.h>
-
 #include <cstdint>
 #include <memory>
 #include <string_view>
 #include <vector>
 
 #include "analyzer/read/log/log_reader.h"
+#include "analyzer/read/log/sieve.h"
 
 namespace inquest::logs {
 
-// Feeds a reader the lines of a text. A ticket is read in full. Further into a large log only lines with a
-// trigger are, with the blocks that they open; Vectorscan finds those at the speed of memory.
+// Feeds a reader the lines of a text. A ticket is read in full. Further into a large log only the lines with
+// a trigger are, with the blocks that they open.
 class Skimmer {
  public:
   explicit Skimmer(LogReader& reader) : reader_(reader) {}
@@ -22,15 +21,14 @@ class Skimmer {
 
  private:
   void read_line(std::string_view& text);
-  void compile();
   void skim(std::string_view text);
+  void read_hits(std::string_view text, const std::vector<Sieve::Hit>& hits);
 
   LogReader& reader_;
   std::uint64_t line_ = 1;
-  std::uint64_t bytes_ = 0;
-  bool compiled_ = false;
-  std::unique_ptr<hs_database_t, decltype(&hs_free_database)> database_{nullptr, &hs_free_database};
-  std::unique_ptr<hs_scratch_t, decltype(&hs_free_scratch)> scratch_{nullptr, &hs_free_scratch};
+  std::uint64_t bytes_read_in_full_ = 0;
+  bool sieve_tried_ = false;
+  std::unique_ptr<Sieve> sieve_;
 };
 
 }  // namespace inquest::logs

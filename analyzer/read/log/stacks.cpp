@@ -99,6 +99,16 @@ FrameId Stacks::intern(const FrameText& text, Origin origin) {
   return ids_[key] = static_cast<FrameId>(frames_.size() - 1);
 }
 
+FrameId Stacks::amend(FrameId id, FrameText more, Origin origin) {
+  const Frame frame = frames_.at(id);
+  const std::string place = frame.file + ':' + std::to_string(frame.line);
+  if (known(more.function).empty()) more.function = frame.function;
+  if (more.module.empty()) more.module = frame.module;
+  if (more.place.empty()) more.place = place;
+  more.offset = frame.offset;
+  return intern(more, origin);
+}
+
 std::shared_ptr<const Stack> Stacks::share(const std::vector<FrameId>& frames) {
   if (frames.empty()) return nullptr;
   std::shared_ptr<const Stack>& shared = shared_[frames];

@@ -33,7 +33,8 @@ class Stacks {
 
   FrameId intern(const FrameText& text, Origin origin);
 
-  [[nodiscard]] const Frame& frame(FrameId id) const { return frames_.at(id); }
+  // The same frame with what a later line says of it.
+  FrameId amend(FrameId id, FrameText more, Origin origin);
 
   struct Parts {
     std::shared_ptr<const Stack> stack;    // from the faulting frame outwards, without Inquest's own

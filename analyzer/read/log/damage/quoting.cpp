@@ -21,13 +21,15 @@ std::size_t next_marks(std::string_view text, std::size_t from) {
 
 // Marks come about once in the width of a mail. Comparisons, arrows and templates are not so regular.
 bool has_lost_its_breaks(std::string_view line) {
-  if (line.size() < 120 || !contains(line, " >")) return false;
+  if (line.size() < 84 || !contains(line, " >")) return false;
   std::size_t marks = 0;
   std::size_t templates = 0;
   for (std::size_t at = line.find(" >"); at != kNone; at = line.find(" >", at + 1)) {
     if (at > 0) ++(line[at - 1] == '>' || line[at - 1] == '*' ? templates : marks);
   }
-  if (line.starts_with('>') && marks >= 2 && marks > templates) return true;
+  const bool starts_quoted = line.starts_with('>') || contains(line, ": > ");
+  if (starts_quoted && marks > templates && line.size() > marks * 40 && line.size() < marks * 90 + 40)
+    return true;
   return marks >= 5 && marks * 4 > templates && line.size() > marks * 30;
 }
 
@@ -35,7 +37,8 @@ Quoted without_marks(std::string_view text) {
   Quoted quoted{text};
   for (;;) {
     const std::size_t mark = quoted.text.find_first_not_of(' ');
-    if (mark > 2 || quoted.text[mark] != '>' || quoted.text.substr(mark + 1).starts_with("::")) break;
+    if (mark == kNone || (mark > 2 && quoted.depth > 0)) break;
+    if (quoted.text[mark] != '>' || quoted.text.substr(mark + 1).starts_with("::")) break;
     quoted.text.remove_prefix(mark + 1);
     ++quoted.depth;
   }
@@ -52,6 +55,7 @@ std::vector<Quoted> unquote(std::string_view line) {
     Quoted quoted = without_marks(line);
     // The marks of empty lines have run into these, so they do not tell the depth.
     quoted.depth = std::min(quoted.depth, 1);
+    quoted.recovered = true;
     const std::size_t end = next_marks(quoted.text, 0);
     line = end == kNone ? "" : quoted.text.substr(end + 1);
     quoted.text = quoted.text.substr(0, end);

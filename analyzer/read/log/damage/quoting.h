@@ -9,6 +9,7 @@ namespace inquest::logs {
 struct Quoted {
   std::string_view text;
   int depth = 0;
+  bool recovered = false;  // from a longer line, so that its depth and width are only guesses
 };
 
 // One line; or, where an archive has joined the lines of a mail and only their marks are left, all of them.

@@ -21,11 +21,20 @@ std::size_t rule_edge(std::string_view text) {
   return trimmed(text.substr(0, start)).empty() ? start + kHelpRule : start;
 }
 
+// The end of a backtrace's frame, if another follows without a label.
+std::size_t frame_end(std::string_view text) {
+  const std::size_t end = text.find("] ", text.find("[0x"));
+  if (end == std::string_view::npos) return text.size();
+  const std::string_view next_word = text.substr(end + 2, text.find(' ', end + 2) - end - 2);
+  return contains(next_word, "[0x") || contains(next_word, "+0x") ? end + 1 : text.size();
+}
+
 std::size_t piece_length(std::string_view text, const Line& labels, const RE2& starts) {
   text = text.substr(0, find_process_label(text));
   text = text.substr(0, rule_edge(text));
+  text = text.substr(0, frame_end(text));
   // A process writes its label and a short line at once.
-  if (labels.writer.pid && text.size() < 200) return text.size();
+  if (labels.writer.pid && text.size() < 200 && !contains(text, " ==")) return text.size();
   const std::size_t from = text.find_first_not_of(" \t");
   re2::StringPiece start;
   if (from >= text.size() || !starts.Match(text, from + 1, text.size(), RE2::UNANCHORED, &start, 1))

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <map>
+#include <utility>
 
 #include "analyzer/read/log/damage/labels.h"
 #include "analyzer/read/log/match.h"
@@ -35,8 +36,8 @@ bool continues_frame(std::string_view held, std::string_view text) {
   if (!trimmed(held).starts_with('#') || !has<R"(^ *#\d+\b)">(held) || trimmed(text).starts_with('#'))
     return false;
   return has<R"(^\s*(at |from |at$|from$|\(at\b|\(\)|\(\w+=))">(text) ||
-         has<R"((^#\d+( +0x\w+)?| in| at| from|,)$)">(held) ||
-         (is_open(held, '(', ')') && has<R"(^\s*([\w@]+=|0x))">(text));
+         has<R"((^#\d+( +0x\w+)?| in| at| from|,)$)">(held) || is_open(held, '(', ')') ||
+         is_open(held, '<', '>');
 }
 
 }  // namespace
@@ -60,38 +61,41 @@ void Unwrapper::measure(std::string_view sample) {
   const bool usual = widest == 72 || widest == 80 || widest == 100 || widest == 120 || widest == 132;
   if (!usual && widest > kWidest) return;
   widest_ = widest;
-  cuts_words_ = usual && full >= 2 && full > nearly_full;
+  cuts_words_ = usual && full >= (widest < 80 ? 2 : 1) && full > nearly_full;
 }
 
 bool Unwrapper::starts_line(std::string_view text) const {
   Line line;
   read_labels(text, line);
   if (line.writer.pid) return true;
-  // A time or a number may just as well stand inside brackets.
-  if (line.labelled) return !is_open(held_->text, '[', ']') && !is_open(held_->text, '(', ')');
+  // A time or a number may just as well be part of a sentence.
+  if (line.labelled && has<R"((?i) (at|on|since|until)$)">(held_.text)) return false;
+  if (line.labelled) return !is_open(held_.text, '[', ']') && !is_open(held_.text, '(', ')');
+  // A frame's number or a list of tasks is not the end of a line.
+  if (has<R"(((^|\]) *\d+:?|tasks? [\d,-]+:)$)">(held_.text)) return false;
   if (is_rule(text) || RE2::PartialMatch(text, openers_)) return true;
   // Prompts, commands, tables and lists of settings.
   if (has<R"(^(\$ ?\w|[%#+] |\S*[\w\]]\$ |\[\S+ \S+\][$#]|\S+@\S+[$#]|export |module |mca:|[|+][-= ]|```|\d+\) |\.\.\.$))">(
           text))
     return true;
   return has<R"(^(\S*/)?(mpirun|mpiexec|srun|jsrun)\S* +-)">(text) ||
-         (has<R"(^[A-Z_][A-Z0-9_a-z]*=)">(text) && has<R"(^(export |declare -x )?\w+=\S*$)">(held_->text));
+         (has<R"(^[A-Z_][A-Z0-9_a-z]*=)">(text) && has<R"(^(export |declare -x )?\w+=\S*$)">(held_.text));
 }
 
 bool Unwrapper::is_full_before(Quoted line) const {
-  const std::string_view last = std::string_view(held_->text).substr(last_start_);
+  const std::string_view last = std::string_view(held_.text).substr(last_start_);
   if (is_unwrapped(last) || is_unwrapped(line.text)) return false;
   return last_width_ + 1 + first_word(line.text).size() > kNarrowest;
 }
 
 std::optional<std::string_view> Unwrapper::joint(Quoted line, std::size_t width) const {
-  if (!held_ || held_->seams.size() >= kMostParts || line.depth > depth_) return std::nullopt;
-  const std::string_view held = held_->text;
+  if (held_.text.empty() || held_.seams.size() >= kMostParts || line.depth > depth_) return std::nullopt;
+  const std::string_view held = held_.text;
   const std::string_view text = line.text;
   const bool at_edge = last_width_ == widest_ && width <= widest_;
   if (text[0] == '[' && find_process_label(text) == 0) return std::nullopt;
-  if (at_edge && cuts_words_) return "";
-  if (continues_frame(trimmed(held), text)) return " ";
+  if (at_edge && cuts_words_) return starts_line(text) && text[0] != ' ' ? std::nullopt : std::optional("");
+  if (continues_frame(trimmed(held), text) && !starts_line(trimmed(text))) return " ";
   if (text[0] == ' ' || text[0] == '\t' || !is_full_before(line)) return std::nullopt;
 
   const std::string_view last_word = held.substr(held.rfind(' ') + 1);
@@ -110,7 +114,7 @@ std::optional<std::string_view> Unwrapper::joint(Quoted line, std::size_t width)
 
 void Unwrapper::add(Quoted line, std::size_t width, Origin origin) {
   if (trimmed(line.text).empty()) {
-    if (held_ && line.depth > 1 && !blank_) {
+    if (!held_.text.empty() && line.depth > 1 && !blank_) {
       blank_ = origin;
       return;
     }
@@ -121,10 +125,11 @@ void Unwrapper::add(Quoted line, std::size_t width, Origin origin) {
   if (blank_ && line.depth >= depth_) flush();
   blank_.reset();
   if (const auto separator = joint(line, width)) {
-    last_start_ = held_->text.size() + separator->size();
-    held_->append(*separator, line.text, origin.line);
+    last_start_ = held_.text.size() + separator->size();
+    held_.append(*separator, line.text, origin.line);
     // The overflow of a second wrapping is short, but the line that it came from was full.
-    last_width_ = line.depth < depth_ ? last_width_ + width : width;
+    const bool is_overflow = line.depth < depth_ || (line.recovered && !contains(line.text, " "));
+    last_width_ = is_overflow ? last_width_ + width : width;
     return;
   }
   flush();
@@ -135,9 +140,8 @@ void Unwrapper::add(Quoted line, std::size_t width, Origin origin) {
 }
 
 void Unwrapper::flush() {
-  if (held_) take_(std::move(*held_));
+  if (!held_.text.empty()) take_(std::exchange(held_, {}));
   if (blank_) take_({.origin = *blank_});
-  held_.reset();
   blank_.reset();
 }
 

@@ -33,7 +33,7 @@ class Unwrapper {
 
   const RE2& openers_;
   std::function<void(Line)> take_;
-  std::optional<Line> held_;
+  Line held_;                    // no text if none is
   int depth_ = 0;                // of the held line's first part
   std::size_t last_start_ = 0;   // of its last part
   std::size_t last_width_ = 0;   // of that part in the file

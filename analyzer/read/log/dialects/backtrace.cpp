@@ -7,7 +7,7 @@ namespace inquest::logs {
 namespace {
 
 // Frames of one trace stand close together.
-constexpr std::uint64_t kWidestGap = 4;
+constexpr std::uint64_t kWidestGap = 8;
 
 // Kokkos and Charm++ demangle the names and leave out the modules.
 std::optional<FrameText> demangled_frame(std::string_view text) {
@@ -27,16 +27,18 @@ class Backtrace {
       reports.open(kPlainFrames, line).died_of(SIGABRT);
       return Claim::block;
     }
-    if (const auto number = match<R"(^(?:\[bt\]:? ?)?(?:#\d+:?|\(\d+\)|\[ ?\d+\]:?|\d+:|frame \d+:) )">(text))
-      text.remove_prefix(number.end());
+    const auto numbered = match<R"(^(?:\[bt\]:? ?)?(?:#|\(|\[ ?|frame )?(\d+)[\]):]* )">(text);
+    if (numbered) text.remove_prefix(numbered.end());
     const bool demangled =
         text.starts_with("[0x") ? contains(text, "] ") : !contains(text, "/") && contains(text, "::");
     auto frame = demangled ? std::nullopt : symbols_frame(text);
     if (!frame) frame = demangled_frame(text);
-    if (!frame) return Claim::none;
+    if (!frame) return read_source_line(line, reports);
 
     const FrameId id = reports.stacks().intern(*frame, line.origin);
+    const auto number = numbered ? numbered.number(1) : line.writer.rank;
     Report& report = report_for(id, line, reports);
+    report.last_number = number.value_or(-1);
     reports.add_frame(report, id, frame->address, line.origin);
     report.closed = frame->function == "_start" || frame->function == "clone";
     last_ = &report;
@@ -44,12 +46,22 @@ class Backtrace {
   }
 
  private:
+  // AMReX follows each frame with what addr2line says of it.
+  Claim read_source_line(const Line& line, Reports& reports) {
+    if (!last_ || last_->frames.empty() || last_->last_line + 1 != line.origin.line) return Claim::none;
+    const auto source =
+        match<R"(^(\S.*) at (\S+\.\w+:\d+|\?\?:[\d?]+)(?: \(discriminator \d+\))?$)">(line.text);
+    if (!source || has<R"(^[\w-]+:? [a-z]+ )">(source[1])) return Claim::none;
+    last_->frames.back() = reports.stacks().amend(last_->frames.back(),
+                                                  {.function = source[1], .place = source[2]}, line.origin);
+    return Claim::block;
+  }
+
   Report& report_for(FrameId frame, Line& line, Reports& reports) {
     // A frame's number looks like a rank's label, but ranks would all start with the same frame.
-    if (last_ && last_->last_line + kWidestGap >= line.origin.line && !last_->frames.empty() &&
-        last_->frames[0] != frame && line.writer.rank == std::ssize(last_->frames) &&
-        last_->id.rank.value_or(0) == 0 && !line.writer.pid &&
-        (!last_->id.rank || last_->frames.size() == 1)) {
+    const bool follows = last_ && !last_->frames.empty() && last_->last_line + kWidestGap >= line.origin.line;
+    if (follows && line.writer.rank == last_->last_number + 1 && !line.writer.pid &&
+        last_->frames[0] != frame && (!last_->id.rank || last_->frames.size() == 1)) {
       last_->id.rank.reset();
       line.writer.rank.reset();
       return *last_;

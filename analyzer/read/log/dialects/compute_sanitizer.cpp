@@ -35,9 +35,8 @@ Claim read(Line& line, Reports& reports) {
     if (frame) reports.add_frame(report(), *frame, line.origin);
   } else if (const auto module = match<R"(^in (\S+)$)">(text); module && !report().frames.empty()) {
     // Some versions put a frame's module on a line of its own.
-    const Frame last = reports.stacks().frame(report().frames.back());
     report().frames.back() =
-        reports.stacks().intern({last.function, module[1], last.file, last.offset}, line.origin);
+        reports.stacks().amend(report().frames.back(), {.module = module[1]}, line.origin);
   } else if (has<R"(^(Invalid __|Misaligned|Illegal instruction|Stack overflow|Barrier error))">(text)) {
     reports.prove("job.uses_gpu", true, line);
     reports.open(kFormat, line, Report::Trace::error);

@@ -5,7 +5,7 @@ namespace inquest::logs {
 namespace {
 
 // Cray MPICH, and the launchers PALS and ALPS.
-Claim read(Line& line, Reports& reports) {
+Claim read_end(Line& line, Reports& reports) {
   if (const auto error = match<
           R"(MPICH (ERROR|Notice|Warning) \[Rank (\d+)\] \[job id ([^\]]*)\](?: \[[^\]]*\] \[([\w.-]+)\])?)">(
           line.text)) {
@@ -30,11 +30,32 @@ Claim read(Line& line, Reports& reports) {
              : Claim::none;
 }
 
+// Abnormal Termination Processing lists one rank's frames, outermost first.
+Claim read(Line& line, Reports& reports) {
+  constexpr std::string_view kFormat = "atp";
+  if (const auto start = match<R"(ATP Stack walkback for Rank (\d+) starting)">(line.text)) {
+    Report& report = reports.open(kFormat, line);
+    report.id.rank = start.number(1);
+    report.outermost_first = true;
+    return Claim::block;
+  }
+  Report* report = reports.latest(kFormat, line);
+  if (const auto frame = report ? match<R"(^(.+)@(?:(\S+:\d+)|0x\w+)$)">(line.text) : Match()) {
+    reports.add_frame(*report, {.function = frame[1], .place = frame[2]}, line.origin);
+    return Claim::block;
+  }
+  if (const auto end = report ? match<R"(^Process died with signal (\d+))">(line.text) : Match()) {
+    report->died_of(end.number(1)).closed = true;
+    return Claim::line;
+  }
+  return read_end(line, reports);
+}
+
 }  // namespace
 
 Dialect cray_dialect() {
   return {.triggers = {" [job id ", "MPIDI_CRAY_", "CRAY MPICH version", " exit signal", "died from signal",
-                       "exited with code"},
+                       "exited with code", "ATP Stack walkback"},
           .openers = R"([\w.-]+: rank \d+ (?:died|exited)|_pmiu_daemon|Application \d+ (?:exit|resources))",
           .splices = R"(MPICH (?:ERROR|Notice) \[Rank )",
           .read = read};

@@ -1,7 +1,7 @@
 #include "analyzer/read/log/dialects/endings.h"
 
-#include <strings.h>
-
+#include <algorithm>
+#include <cctype>
 #include <csignal>
 #include <utility>
 
@@ -29,9 +29,9 @@ std::optional<int> signal_in(std::string_view text) {
       {"User defined signal 1", SIGUSR1},
       {"User defined signal 2", SIGUSR2},
   });
+  const auto lower = [](unsigned char byte) { return std::tolower(byte); };
   for (const auto& [start, signal] : kDescriptions) {
-    if (text.size() >= start.size() && strncasecmp(text.data(), start.data(), start.size()) == 0)
-      return signal;
+    if (std::ranges::equal(text.substr(0, start.size()), start, {}, lower, lower)) return signal;
   }
   for (int signal = 1; signal <= SIGSYS; ++signal) {
     const std::string name = signal_name(signal);
@@ -50,7 +50,7 @@ Report* read_ending(const RE2& pattern, const Line& line, Reports& reports, Stat
   ProcessId id{std::string(group("host")), number_in<std::int64_t>(group("pid")), number_in(group("rank"))};
   // Open MPI 3 and 4 print a pid of 0.
   if (id.pid == 0) id.pid.reset();
-  Report& report = reports.notice(id.pid || id.rank ? std::move(id) : line.writer, line);
+  Report& report = reports.notice(id.pid || id.rank ? id : line.writer, line);
   report.state = state;
   report.fault_address = number_in<std::uint64_t>(group("address"));
   return &report.exited_with(number_in(group("status"))).died_of(signal_in(group("signal")));

@@ -72,6 +72,9 @@ std::optional<FrameText> debugger_frame(std::string_view text) {
     return FrameText{backward[4], backward[1], backward[3], std::nullopt, backward.number<std::uint64_t>(2)};
   if (text.starts_with("<signal handler called>")) return FrameText{.function = "<signal handler called>"};
 
+  if (const auto deal = match<R"(^(\S*/\S+): ?(.*))">(text))
+    return FrameText{.function = deal[2], .module = deal[1]};
+
   FrameText frame;
   const auto address = match<R"(^(0x[0-9a-fA-F]+)(?: in(?: |$)| |$))">(text);
   if (address) {
@@ -82,7 +85,7 @@ std::optional<FrameText> debugger_frame(std::string_view text) {
   // A string among the arguments may say " at " too.
   std::string_view tail = text;
   if (arguments) {
-    const auto last = match<R"(^.*\)( (?:at|from) .*))">(text);
+    const auto last = match<R"(^.*\)(?: const)?( (?:at|from) .*))">(text);
     tail = last ? last[1] : "";
   }
   take_place(tail, frame);

@@ -11,7 +11,7 @@ namespace inquest::logs {
 std::optional<FrameText> symbols_frame(std::string_view text);
 
 // A frame of gdb after its "#3 ", or of the many that imitate it: DDT, gfortran, the sanitizers, eu-stack,
-// OpenFOAM and backward-cpp.
+// OpenFOAM, deal.II and backward-cpp.
 std::optional<FrameText> debugger_frame(std::string_view text);
 
 }  // namespace inquest::logs

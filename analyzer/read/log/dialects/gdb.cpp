@@ -7,7 +7,7 @@
 namespace inquest::logs {
 namespace {
 
-// Also DDT, which numbers its frames downwards, and all that number theirs as gdb does.
+// Also lldb; DDT, which numbers its frames downwards, and all that number theirs as gdb does.
 class Gdb {
  public:
   Claim operator()(Line& line, Reports& reports) {
@@ -16,6 +16,10 @@ class Gdb {
       const auto frame = debugger_frame(numbered[2]);
       if (!frame) return Claim::none;
       read_frame(numbered.number(1).value_or(0), *frame, line, reports);
+    } else if (const auto lldb = match<
+                   R"(frame #(\d+): 0x\w+ ([^`\s]+)`(.*?)(?:\(\w+=.*\))?(?: \+ \d+)?(?: at (\S+).*)?$)">(
+                   text)) {
+      read_frame(lldb.number(1).value_or(0), {lldb[3], lldb[2], lldb[4]}, line, reports);
     } else if (
         const auto signal = match<
             R"((?:Thread (\d+)(?: ".*")? received|Program received|Program terminated with) signal (\w+),)">(
@@ -65,7 +69,7 @@ Dialect gdb_dialect() {
   return {
       .triggers = {"received signal", "terminated with signal", " (Thread 0x", " (LWP ", ") at ", ") from ",
                    " in ??", "#0 0x", "#1 0x", "#2 0x", " 0x0000", " 0x7f", "Object \"", "Source \"",
-                   "Foam::"},
+                   "Foam::", "frame #", "#0  /", "#0  ./"},
       .openers =
           R"(#\d+(?: |$)|\(\S*gdb\)|Thread \d+ [("]|Program terminated with|\[(?:New|Switching to) Thread)",
       .splices = R"(\B#\d+ +(?:0x[0-9a-f]{6,} |<signal handler|[\w:]+ \((?:\) |\w+=)))",

@@ -64,9 +64,7 @@ class Julia {
       return true;
     }
     if (!line.text.starts_with("@ ") || report->frames.empty()) return false;
-    const Frame last = reports.stacks().frame(report->frames.back());
-    report->frames.back() =
-        reports.stacks().intern({.function = last.function, .place = frame[3]}, line.origin);
+    report->frames.back() = reports.stacks().amend(report->frames.back(), {.place = frame[3]}, line.origin);
     return true;
   }
 

@@ -55,6 +55,9 @@ Claim read(Line& line, Reports& reports) {
     read_frame(frame, contains(frame[0], ", in "), line, reports);
   } else if (const auto pytest = match<R"(^(\S+\.pyx?):(\d+): in (\S+)$)">(text)) {
     read_frame(pytest, true, line, reports);
+  } else if (const auto framed = match<R"(^(?:File|\xe2\x94\x82) (\S+\.pyx?):(\d+),? in ([\w.<>]+))">(text)) {
+    // As IPython and Rich print it.
+    read_frame(framed, true, line, reports);
   } else if (contains(text, "Traceback (most recent call last)")) {
     start_traceback(line, reports);
   } else if (has<R"(^(E )?[\w.]*(Error|Exception|Interrupt|Exit)\b(:|$))">(text)) {
@@ -76,7 +79,7 @@ Claim read(Line& line, Reports& reports) {
 
 Dialect python_dialect() {
   return {
-      .triggers = {"(most recent call ", "\", line ", "Python error: ", ": in "},
+      .triggers = {"(most recent call ", "\", line ", "Python error: ", ".py:", ".pyx:"},
       .openers =
           R"([\w.]*(?:Error|Exception|Interrupt):|[\w.]+\.\w+Error$|Fatal Python error|(?:Current t|T)hread 0x|\S+\.py:\d+: |During handling of|The above exception)",
       .splices = R"(Traceback \(most recent|File "[^"]+", line \d)",

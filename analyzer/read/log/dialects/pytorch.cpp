@@ -16,7 +16,7 @@ class PyTorch {
   Claim operator()(Line& line, Reports& reports) {
     const auto printed =
         match<R"(^frame #(\d+): (.*?)(?: \+ (0x\w+))?(?: \((0x\w+)(?: in ([^\s)]+))?.*)?$)">(line.text);
-    if (!printed) return Claim::none;
+    if (!printed || printed[2].starts_with("0x")) return Claim::none;
     FrameText frame{
         .function = printed[2], .module = printed[5], .address = printed.number<std::uint64_t>(4)};
     if (frame.function == "<unknown function>") frame.offset = printed.number<std::uint64_t>(3);

@@ -16,6 +16,14 @@ Claim read(Line& line, Reports& reports) {
           R"(^(?:\S+: (?:\S+ )?)?(?P<signal>[Ss]egmentation fault|Aborted|Bus error|Floating[ -]point exception|Illegal instruction|Killed))"
           R"((?:[!.]?$|: \d+$| ?\(core dumped\)))">(line, reports);
   if (ended) return Claim::line;
+  // A handler of the program's own. It may well survive the other signals.
+  if (const auto caught =
+          match<R"((?i)(?:caught|received|got|terminated with|killed by|died with) signal:? \(?(\w[\w ]*)|)"
+                R"((?:^Error: |task\(s\) |\*\*\*Exception: )(segmentation|segfault))">(line.text)) {
+    const auto signal = caught[1].empty() ? SIGSEGV : signal_in(caught[1]);
+    if (signal && state_after(*signal) != State::killed) reports.notice(line.writer, line).died_of(signal);
+    return Claim::none;
+  }
   if (!has<
           R"(^terminate called |: Assertion [`'].*' failed\.$|^(free|malloc|realloc|munmap_chunk)\(\): |^double free or corruption)">(
           line.text))
@@ -29,11 +37,29 @@ Claim read(Line& line, Reports& reports) {
 
 Dialect shell_dialect() {
   return {
-      .triggers = {"Segmentation fault", "Aborted", "Bus error", "point exception", "Illegal instruction",
-                   "Killed", " Terminated", "terminate called", "' failed.",
-                   "free(): ", "alloc(): ", "munmap_chunk()", "double free or"},
+      .triggers = {"Segmentation fault",
+                   "Aborted",
+                   "Bus error",
+                   "point exception",
+                   "Illegal instruction",
+                   "Killed",
+                   " Terminated",
+                   "terminate called",
+                   "' failed.",
+                   "free(): ",
+                   "alloc(): ",
+                   "munmap_chunk()",
+                   "double free or",
+                   "caught signal",
+                   "received signal",
+                   "got signal",
+                   "with signal",
+                   "by signal",
+                   "segmentation violation",
+                   "Exception: SegFault"},
       .openers =
-          R"(terminate called|\S+: line \d+: |(?:Segmentation fault|Aborted|Bus error|Floating point exception|Illegal instruction) \(core|(?:free|malloc)\(\): |double free or)",
+          R"(Segmentation fault$|Killed$|\S+: line \d+: |(?:Segmentation fault|Aborted|Bus error|Floating point exception|Illegal instruction) \(core|(?:free|malloc)\(\): |double free or)",
+      .splices = "terminate called (?:after|without|recursively)",
       .read = read};
 }
 
