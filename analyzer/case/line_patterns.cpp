@@ -27,6 +27,10 @@ const RE2& LinePatterns::regex(Id id) const {
   return patterns_.at(id)->compile();
 }
 
+std::vector<std::string> LinePatterns::literals(Id id) const {
+  return outline_of(patterns_.at(id)->text).literals;
+}
+
 std::vector<LinePatterns::Id> LinePatterns::matches(std::string_view message) const {
   std::vector<Id> found = literals_.find(message);
   std::erase_if(found, [&](Id id) { return !RE2::PartialMatch(message, regex(id)); });

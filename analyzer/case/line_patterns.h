@@ -28,8 +28,10 @@ class LinePatterns {
   // The patterns found in a message, in ascending order. Safe to call from several threads.
   [[nodiscard]] std::vector<Id> matches(std::string_view message) const;
 
-  // Every message that matches contains one of these, apart from ASCII case. One may be empty.
-  [[nodiscard]] std::vector<std::string> literals() const { return literals_.literals(); }
+  [[nodiscard]] std::size_t size() const { return patterns_.size(); }
+
+  // Every message that matches the pattern contains one of these, apart from ASCII case. One may be empty.
+  [[nodiscard]] std::vector<std::string> literals(Id id) const;
 
  private:
   struct Pattern {

@@ -18,7 +18,7 @@ constexpr std::size_t kMostProse = 32 << 10;
 
 LogReader::LogReader(const std::string& name, const LinePatterns& wanted, Case& into)
     : job_(into),
-      wanted_(wanted),
+
       source_(into.add_source(name)),
       has_records_(std::ranges::any_of(into.processes,
                                        [](const Process& process) { return process.memory.has_value(); })),
@@ -56,7 +56,7 @@ bool LogReader::needs_next_line() {
 }
 
 std::vector<std::string> LogReader::triggers() const {
-  std::vector<std::string> all = wanted_.literals();
+  std::vector<std::string> all = messages_.triggers();
   std::ranges::move(dialects_.triggers(), std::back_inserter(all));
   all.insert(all.end(), state_triggers().begin(), state_triggers().end());
   all.emplace_back(20, '-');
@@ -150,6 +150,7 @@ void LogReader::finish() {
   help_.flush();
   state_.finish();
   dialects_.finish(reports_);
+  reports_.close_all();
 
   int last_run = 0;
   for (const Process& process : job_.processes) last_run = std::max(last_run, process.run);
@@ -160,7 +161,7 @@ void LogReader::finish() {
   const std::string& name = job_.sources[source_];
   if (reports_.overflowed())
     job_.warnings.push_back(name + ": too many stacks or processes; later ones were dropped");
-  if (messages_.overflowed())
+  if (messages_.overflowed() || messages_.worn_out() > 0)
     job_.warnings.push_back(name + ": too many messages; later repeats were dropped");
 }
 

@@ -35,6 +35,8 @@ class LogReader {
 
   // A line that has none of these, in any case, can be skipped outside a block.
   [[nodiscard]] std::vector<std::string> triggers() const;
+  // Changes whenever they do.
+  [[nodiscard]] std::size_t triggers_version() const { return messages_.worn_out(); }
 
   void finish();
 
@@ -47,7 +49,7 @@ class LogReader {
   void start_section(bool at_launch);
 
   Case& job_;
-  const LinePatterns& wanted_;
+
   std::uint32_t source_;
   bool has_records_;  // then the log is that of the recorded run
   Unwrapper unwrapper_;

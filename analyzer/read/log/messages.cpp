@@ -11,6 +11,7 @@ namespace inquest::logs {
 namespace {
 
 constexpr std::uint32_t kMostAlike = 2;
+constexpr std::uint64_t kMostRepeats = 20'000;
 constexpr std::size_t kMostBytes = 32 << 20;
 // What a message costs besides its text, here and in the case.
 constexpr std::size_t kOverhead = 200;
@@ -24,7 +25,10 @@ void Messages::keep(const Line& line, const Ids& ids, int run) {
   const std::string_view text = trimmed(line.text);
   const auto hash = static_cast<std::uint32_t>(XXH3_64bits(text.data(), text.size()));
   const auto known = alike_.find(key);
-  if (known != alike_.end() && (known->second.first >= kMostAlike || known->second.second == hash)) return;
+  if (known != alike_.end() && (known->second.first >= kMostAlike || known->second.second == hash)) {
+    for (const auto id : ids) worn_out_ += ++repeats_[id] == kMostRepeats ? 1 : 0;
+    return;
+  }
 
   // However long the log, the first match of each pattern is kept.
   bool is_news = false;
@@ -36,6 +40,14 @@ void Messages::keep(const Line& line, const Ids& ids, int run) {
   alike_[key] = {known == alike_.end() ? 1 : known->second.first + 1, hash};
   bytes_ += text.size() + kOverhead;
   kept_.push_back({line.writer, {std::string(text), line.origin, run}});
+}
+
+std::vector<std::string> Messages::triggers() const {
+  std::vector<std::string> all;
+  for (LinePatterns::Id id = 0; id < wanted_.size(); ++id) {
+    if (repeats_[id] < kMostRepeats) std::ranges::move(wanted_.literals(id), std::back_inserter(all));
+  }
+  return all;
 }
 
 // A pattern may be anchored at the start or the end of a line that was joined by mistake.

@@ -18,12 +18,17 @@ struct WrittenMessage {
 // lines of one writer that match the same patterns a few different ones are enough.
 class Messages {
  public:
-  explicit Messages(const LinePatterns& wanted) : wanted_(wanted) {}
+  explicit Messages(const LinePatterns& wanted) : wanted_(wanted), repeats_(wanted.size()) {}
 
   // Of a line that was joined from several, only the part from the first match on is kept.
   void add(const Line& line, int run);
   // A help text is kept whole.
   void add_whole(const Line& line, int run);
+
+  // Literals of the patterns that are still worth looking for. One that a debug log matches on every line
+  // is worn out.
+  [[nodiscard]] std::vector<std::string> triggers() const;
+  [[nodiscard]] std::size_t worn_out() const { return worn_out_; }
 
   std::deque<WrittenMessage>& all() { return kept_; }
   [[nodiscard]] bool overflowed() const { return overflowed_; }
@@ -38,6 +43,8 @@ class Messages {
   // By writer and patterns: how many are kept, and the hash of the last one's text.
   std::unordered_map<std::uint64_t, std::pair<std::uint32_t, std::uint32_t>> alike_;
   std::unordered_set<LinePatterns::Id> seen_;
+  std::vector<std::uint64_t> repeats_;  // by pattern: the lines that were not kept
+  std::size_t worn_out_ = 0;
   std::size_t bytes_ = 0;
   bool overflowed_ = false;
 };

@@ -10,7 +10,7 @@
 namespace inquest::logs {
 namespace {
 
-constexpr std::size_t kMostReports = 210'000;
+constexpr std::size_t kMostReports = 160'000;
 constexpr std::size_t kDeepestStack = 256;
 constexpr std::size_t kMostFrames = 6'000'000;
 constexpr std::size_t kMostInterleaved = 64;

@@ -79,6 +79,9 @@ class Reports {
 
   [[nodiscard]] bool knows_other(std::string_view fact, const FactValue& value) const;
 
+  // Frees what only finds the reports that are being printed.
+  void close_all() { recent_ = {}; }
+
   void start_run(int run) { run_ = run; }
   [[nodiscard]] int run() const { return run_; }
   std::deque<Report>& all() { return reports_; }

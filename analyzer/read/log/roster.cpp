@@ -12,7 +12,7 @@ namespace {
 
 using Trace = Report::Trace;
 
-constexpr std::size_t kMostProcesses = 150'000;
+constexpr std::size_t kMostProcesses = 120'000;
 constexpr std::size_t kMostThreads = 16;
 constexpr std::size_t kMostCandidates = 64;
 
@@ -75,7 +75,7 @@ class Roster {
     for (; !messages.empty(); messages.pop_front()) add_message(messages.front());
     for (std::size_t index = 0; index < job_.processes.size(); ++index) set_remark_aside(index);
     if (overflowed_)
-      job_.warnings.push_back(job_.sources.back() + ": only the first 150,000 processes were kept");
+      job_.warnings.push_back(job_.sources.back() + ": only the first 120,000 processes were kept");
   }
 
  private:

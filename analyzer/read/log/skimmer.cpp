@@ -54,9 +54,10 @@ void Skimmer::skim(std::string_view text) {
 void Skimmer::read(std::string_view text) {
   if (bytes_read_in_full_ == 0) reader_.preview(text.substr(0, kSample));
   while (!text.empty()) {
-    if (!sieve_tried_ && bytes_read_in_full_ >= kReadInFull && text.size() >= kSample / 8) {
+    if (sieve_version_ != reader_.triggers_version() && bytes_read_in_full_ >= kReadInFull &&
+        text.size() >= kSample / 8) {
       sieve_ = Sieve::build(reader_.triggers(), text.substr(0, kSample));
-      sieve_tried_ = true;
+      sieve_version_ = reader_.triggers_version();
     }
     if (sieve_) {
       skim(take_lines(text, kLongestStretch));

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -27,7 +28,7 @@ class Skimmer {
   LogReader& reader_;
   std::uint64_t line_ = 1;
   std::uint64_t bytes_read_in_full_ = 0;
-  bool sieve_tried_ = false;
+  std::optional<std::size_t> sieve_version_;  // of the reader's triggers
   std::unique_ptr<Sieve> sieve_;
 };
 

@@ -21,8 +21,10 @@ std::size_t rule_edge(std::string_view text) {
   return trimmed(text.substr(0, start)).empty() ? start + kHelpRule : start;
 }
 
-// The end of a backtrace's frame, if another follows without a label.
+// The end of a line of a backtrace, if a frame follows without a label.
 std::size_t frame_end(std::string_view text) {
+  constexpr std::string_view kTraceEnd = "*** End of error message ***";
+  if (text.starts_with(kTraceEnd)) return kTraceEnd.size();
   const std::size_t end = text.find("] ", text.find("[0x"));
   if (end == std::string_view::npos) return text.size();
   const std::string_view next_word = text.substr(end + 2, text.find(' ', end + 2) - end - 2);

@@ -31,6 +31,10 @@ bool is_unwrapped(std::string_view text) {
   return text.size() > kWidest && contains(text, " ");
 }
 
+bool starts_remark(std::string_view text) {
+  return has<R"(^(I |I'|My |Any |Thanks|Thank you|(Can|Could) (you|any|some)|Does ))">(text);
+}
+
 // gdb breaks its own frames, whatever the width.
 bool continues_frame(std::string_view held, std::string_view text) {
   if (!trimmed(held).starts_with('#') || !has<R"(^ *#\d+\b)">(held) || trimmed(text).starts_with('#'))
@@ -58,10 +62,11 @@ void Unwrapper::measure(std::string_view sample) {
   int nearly_full = 0;
   for (auto width = widths.lower_bound(widest - 10); width->first < widest; ++width)
     nearly_full += width->second;
+  // Wrapping at words spreads the widths; a terminal cuts all long lines at the same column.
   const bool usual = widest == 72 || widest == 80 || widest == 100 || widest == 120 || widest == 132;
   if (!usual && widest > kWidest) return;
   widest_ = widest;
-  cuts_words_ = usual && full >= (widest < 80 ? 2 : 1) && full > nearly_full;
+  cuts_words_ = usual && (widest < 80 ? full >= 2 && full > nearly_full : full > nearly_full / 3);
 }
 
 bool Unwrapper::starts_line(std::string_view text) const {
@@ -73,7 +78,7 @@ bool Unwrapper::starts_line(std::string_view text) const {
   if (line.labelled) return !is_open(held_.text, '[', ']') && !is_open(held_.text, '(', ')');
   // A frame's number or a list of tasks is not the end of a line.
   if (has<R"(((^|\]) *\d+:?|tasks? [\d,-]+:)$)">(held_.text)) return false;
-  if (is_rule(text) || RE2::PartialMatch(text, openers_)) return true;
+  if (has<"^[-=*#_~]{4,} *$">(text) || RE2::PartialMatch(text, openers_)) return true;
   // Prompts, commands, tables and lists of settings.
   if (has<R"(^(\$ ?\w|[%#+] |\S*[\w\]]\$ |\[\S+ \S+\][$#]|\S+@\S+[$#]|export |module |mca:|[|+][-= ]|```|\d+\) |\.\.\.$))">(
           text))
@@ -94,11 +99,14 @@ std::optional<std::string_view> Unwrapper::joint(Quoted line, std::size_t width)
   const std::string_view text = line.text;
   const bool at_edge = last_width_ == widest_ && width <= widest_;
   if (text[0] == '[' && find_process_label(text) == 0) return std::nullopt;
-  if (at_edge && cuts_words_) return starts_line(text) && text[0] != ' ' ? std::nullopt : std::optional("");
-  if (continues_frame(trimmed(held), text) && !starts_line(trimmed(text))) return " ";
+  const std::string_view last_word = held.substr(held.rfind(' ') + 1);
+  // The rest of a frame's path looks like a frame.
+  if (at_edge && contains(last_word, "/") && !contains(last_word, "[0x") && contains(first_word(text), "+0x"))
+    return "";
+  if (at_edge && cuts_words_ && (text[0] == ' ' || !starts_line(text))) return "";
+  if (continues_frame(trimmed(held), text) && !starts_line(trimmed(text)) && !starts_remark(text)) return " ";
   if (text[0] == ' ' || text[0] == '\t' || !is_full_before(line)) return std::nullopt;
 
-  const std::string_view last_word = held.substr(held.rfind(' ') + 1);
   if (is_rule(held) || held.ends_with("====")) return std::nullopt;
   if (at_edge && last_word.size() + first_word(text).size() > widest_ && !last_word.ends_with(']') &&
       !starts_line(text))
@@ -106,7 +114,7 @@ std::optional<std::string_view> Unwrapper::joint(Quoted line, std::size_t width)
   if (has<R"(\w\w-$)">(last_word) && std::isalnum(static_cast<unsigned char>(text[0]))) return "";
   if (sounds_personal(held.substr(last_start_ > 200 ? last_start_ - 200 : 0)) && !has<R"(^\S*\[)">(held)) {
     if (trimmed(held).ends_with(':')) return std::nullopt;
-  } else if (has<R"(^(I |I'|My |Any |Thanks|Thank you|(Can|Could) (you|any|some)|Does ))">(text)) {
+  } else if (starts_remark(text)) {
     return std::nullopt;
   }
   return starts_line(text) ? std::nullopt : std::optional(" ");

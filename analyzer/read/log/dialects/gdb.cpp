@@ -68,7 +68,7 @@ class Gdb {
 Dialect gdb_dialect() {
   return {
       .triggers = {"received signal", "terminated with signal", " (Thread 0x", " (LWP ", ") at ", ") from ",
-                   " in ??", "#0 0x", "#1 0x", "#2 0x", " 0x0000", " 0x7f", "Object \"", "Source \"",
+                   " in ??", "#0 0x", "#1 0x", "#2 0x", " 0x0000", "Object \"", "Source \"",
                    "Foam::", "frame #", "#0  /", "#0  ./"},
       .openers =
           R"(#\d+(?: |$)|\(\S*gdb\)|Thread \d+ [("]|Program terminated with|\[(?:New|Switching to) Thread)",

@@ -109,6 +109,12 @@ TEST(LargeLog, SharesEqualStacksAndKeepsFewRepeats) {
   EXPECT_EQ(job.messages.size(), 2);
 }
 
+TEST(LargeLog, SaysThatItDroppedEndlessRepeatsAndStillFindsTheError) {
+  const Case job = read_text(filler(200'000) + "it broke\n", {"residual", "broke"});
+  EXPECT_EQ(job.messages.back().origin.line, 200'001);
+  EXPECT_THAT(job.warnings, ElementsAre(HasSubstr("repeats were dropped")));
+}
+
 TEST(Sieve, FindsEveryLiteralAtEveryAlignmentAndSpacing) {
   const std::vector<std::string> literals = {"UCX", "mca:", ": in ", "a b c d", "out of memory"};
   const auto sieve = logs::Sieve::build(literals, filler(100));
