@@ -16,10 +16,10 @@ option(INQUEST_WERROR "Treat warnings as errors" OFF)
 option(INQUEST_TESTS "Build the tests, which need Open MPI and MPICH" ON)
 
 # Designated initialisers leave members at their defaults on purpose. GCC 12 reports false overlaps
-# in std::string (its bug 105329).
+# in std::string (its bug 105329), and false uninitialised reads of std::optional (80635).
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>"
-  $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>
+  "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict;-Wno-maybe-uninitialized>"
   $<$<AND:$<COMPILE_LANGUAGE:C,CXX>,$<BOOL:${INQUEST_WERROR}>>:-Werror>)
 include_directories(${PROJECT_SOURCE_DIR})
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -22,5 +23,8 @@ struct Frame {
 
 // Innermost frame first.
 using Stack = std::vector<Frame>;
+
+// Null if it is not known.
+using SharedStack = std::shared_ptr<const Stack>;
 
 }  // namespace inquest

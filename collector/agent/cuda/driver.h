@@ -1,0 +1,35 @@
+#pragma once
+
+#include <array>
+
+#include "collector/agent/flight/flight_record.h"
+
+// The agent's own questions to the CUDA driver, which it never loads itself. None is signal-safe.
+// tests/gpu checks the constants against cuda.h.
+namespace inquest::agent {
+
+inline constexpr int kCudaNotReady = 600;
+inline constexpr int kCudaNotInitialized = 3;
+inline constexpr int kCudaMemoryHost = 1;
+// The memory type, whether it is managed, the device, and the allocation's start and size.
+inline constexpr std::array kCudaPointerAttributes = {2, 8, 9, 11, 12};
+// After these the context cannot be used again.
+inline constexpr std::array kCudaStickyErrors = {214, 220, 226, 700, 702, 710, 714,
+                                                 715, 716, 717, 718, 719, 721};
+
+// Looks up the driver's functions in the library that holds `entry_point`.
+void find_driver(const void* entry_point);
+
+// The memory stays `unknown` if the driver gives no answer, and is `host` if it does not know the address.
+void ask_driver(flight::PointerQuery& query);
+
+// For the queries that the recorder left in the record. It can block for good on the driver's lock.
+void answer_pointer_queries();
+
+// Of the calling thread; -1 if there is none.
+int current_device();
+
+// Null if the driver cannot say.
+const char* kernel_name(flight::Word function);
+
+}  // namespace inquest::agent

@@ -1,0 +1,109 @@
+#include "collector/agent/mpi/abi.h"
+
+#include <dlfcn.h>
+
+#include "collector/agent/process/process.h"
+#include "collector/agent/process/symbols.h"
+
+namespace inquest::agent {
+namespace {
+
+// The address of a variable of the MPI. The executable's copy, if it has one, is the one in use.
+Word object(const char* name) {
+  void* address = next_dlsym()(RTLD_DEFAULT, name);
+  if (!address) {
+    dlerror();
+    address = abi.provider->find(name);
+  }
+  return reinterpret_cast<Word>(address);
+}
+
+// Fortran's marker for IN_PLACE or BOTTOM: a variable itself, or one that MPICH fills with its address.
+struct Marker {
+  Word variable;
+  Word f08_variable;
+  const Word* holder;
+
+  [[nodiscard]] bool is(Word address) const {
+    return address == variable || address == f08_variable || (holder && address == *holder);
+  }
+};
+
+Marker in_place_marker;
+Marker bottom_marker;
+
+Marker marker(const char* open_mpi, const char* mpich_f08, const char* mpich) {
+  if (abi.family == Abi::Family::open_mpi) return {object(open_mpi)};
+  return {0, object(mpich_f08), reinterpret_cast<const Word*>(object(mpich))};
+}
+
+}  // namespace
+
+constinit Abi abi{.library = &abi};
+
+void choose_abi(const Provider& provider) {
+  abi.provider = &provider;
+  Dl_info module{};
+  const bool standard = dladdr(provider.library, &module) != 0 && std::strstr(module.dli_fname, "libmpi_abi");
+  if (standard) {
+    abi = {.family = Abi::Family::standard,
+           .handle_mask = ~Word{0},
+           .world = 0x101,
+           .self = 0x102,
+           .null_communicator = 0x100,
+           .null_request = 0x180,
+           .in_place = 1,
+           .wildcards = {-1, -2, -3},
+           .cartesian = 211,
+           .graph = 212,
+           .distributed_graph = 213,
+           .from_fortran = {provider.find("PMPI_Comm_fromint"), provider.find("PMPI_Type_fromint"),
+                            provider.find("PMPI_Request_fromint")}};
+  } else if (symbol_near(provider.library, "ompi_mpi_comm_world")) {
+    abi = {.family = Abi::Family::open_mpi,
+           .handle_mask = ~Word{0},
+           .world = object("ompi_mpi_comm_world"),
+           .self = object("ompi_mpi_comm_self"),
+           .null_communicator = object("ompi_mpi_comm_null"),
+           .null_request = object("ompi_request_null"),
+           .in_place = 1,
+           .empty_requests = {object("ompi_request_empty"), object("ompi_request_empty_send")},
+           .wildcards = {-1, -1, -2},
+           .cartesian = 1,
+           .graph = 2,
+           .distributed_graph = 3,
+           .from_fortran = {provider.find("PMPI_Comm_f2c"), provider.find("PMPI_Type_f2c"),
+                            provider.find("PMPI_Request_f2c")}};
+  } else {
+    abi = {.family = Abi::Family::mpich,
+           .handle_mask = 0xffffffff,
+           .world = 0x44000000,
+           .self = 0x44000001,
+           .null_communicator = 0x04000000,
+           .null_request = 0x2c000000,
+           .in_place = ~Word{0},
+           .wildcards = {-2, -1, -1},
+           .cartesian = 2,
+           .graph = 1,
+           .distributed_graph = 3};
+  }
+  abi.provider = &provider;
+  abi.library = provider.library;
+  record->mpi.wildcards = abi.wildcards;
+  in_place_marker = marker("mpi_fortran_in_place_", "MPIR_F08_MPI_IN_PLACE", "MPIR_F_MPI_IN_PLACE");
+  bottom_marker = marker("mpi_fortran_bottom_", "MPIR_F08_MPI_BOTTOM", "MPIR_F_MPI_BOTTOM");
+}
+
+Word handle_from_fortran(Abi::Handle kind, std::int32_t value) {
+  void* convert = abi.from_fortran[static_cast<std::size_t>(kind)];
+  if (!convert) return static_cast<std::uint32_t>(value);
+  // Outside its lifetime Open MPI would abort, and blame the conversion.
+  return record->mpi.phase == flight::Mpi::Phase::running ? call<Word>(convert, value) : 0;
+}
+
+Word buffer_from_fortran(Word address) {
+  if (address == 0 || bottom_marker.is(address)) return 0;
+  return in_place_marker.is(address) ? abi.in_place : address;
+}
+
+}  // namespace inquest::agent

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+
+#include "collector/agent/mpi/arguments.h"
+
+// Datatypes and communicators are described when they are made, never when they are used: a question about a
+// bad handle would raise MPI's error in the wrong call. Thread-safe, and not signal-safe.
+namespace inquest::agent {
+
+// Guards the record's tables of MPI objects.
+class MpiLock : public BoundedLock {
+ public:
+  MpiLock() : BoundedLock(busy, kSecond / 2, abi.threaded) {}
+
+ private:
+  static inline std::atomic_flag busy;
+};
+
+// After MPI_Init.
+void learn_predefined_objects();
+
+void learn_datatype(Word handle);
+void forget_datatype(Word handle);
+std::optional<flight::Datatype> known_datatype(Word handle);
+
+// After a call that made one.
+void learn_communicator(const Arguments& arguments, const flight::Call& call);
+void forget_communicator(Word handle);
+
+// The communicator as it was before this collective, which is counted.
+std::optional<flight::Communicator> enter_collective(Word handle);
+
+}  // namespace inquest::agent

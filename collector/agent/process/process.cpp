@@ -1,0 +1,119 @@
+#include "collector/agent/process/process.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "collector/agent/death/alternate_stack.h"
+#include "collector/agent/death/dispositions.h"
+#include "collector/agent/death/exits.h"
+#include "collector/agent/death/languages.h"
+#include "collector/agent/death/snapshot.h"
+#include "collector/agent/death/watcher.h"
+#include "collector/agent/mpi/provider.h"
+#include "collector/agent/process/job.h"
+#include "collector/agent/process/recorder_link.h"
+
+namespace inquest::agent {
+
+constinit flight::FlightRecord* record = nullptr;
+
+namespace {
+
+std::atomic<pid_t> owner;
+std::atomic<bool> active;
+int memfd = -1;
+ino_t memfd_inode = 0;
+
+[[gnu::constructor]] void on_load() {
+  const KeptErrno kept;
+  start();
+  note_working_directory();
+  locate_recorder();
+  note_linked_mpi();
+  watch_exits();
+}
+
+}  // namespace
+
+void start() {
+  if (pid_t none = 0; owner != 0 || !owner.compare_exchange_strong(none, getpid())) return;
+  give_alternate_stack();
+  take_fault_signals();
+}
+
+bool is_owner() {
+  return owner == getpid();
+}
+
+Word file_size_limit() {
+  rlimit limit{};
+  getrlimit(RLIMIT_FSIZE, &limit);
+  return limit.rlim_cur;
+}
+
+const char* open_record() {
+  if (record) return nullptr;
+  if (file_size_limit() <= sizeof *record) return "the file size limit (ulimit -f) is too low";
+  const int file = memfd_create("inquest", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+  if (file < 0) return "no file descriptor was free";
+  // Low numbers are the application's, which may dup2 onto them or expect open to return them.
+  memfd = fcntl(file, F_DUPFD_CLOEXEC, 200);
+  if (memfd < 0) memfd = fcntl(file, F_DUPFD_CLOEXEC, 3);
+  close(file);
+
+  struct stat status{};
+  const bool sized = ftruncate(memfd, sizeof *record) == 0 && fcntl(memfd, F_ADD_SEALS, F_SEAL_SHRINK) == 0 &&
+                     fstat(memfd, &status) == 0;
+  void* memory =
+      sized ? mmap(nullptr, sizeof *record, PROT_READ | PROT_WRITE, MAP_SHARED, memfd, 0) : MAP_FAILED;
+  if (memory == MAP_FAILED) {
+    close(memfd);
+    return "there was no memory for the flight record";
+  }
+  madvise(memory, sizeof *record, MADV_DONTDUMP);
+  madvise(memory, sizeof *record, MADV_NOHUGEPAGE);
+  memfd_inode = status.st_ino;
+
+  auto* fresh = static_cast<flight::FlightRecord*>(memory);
+  fresh->version = flight::FlightRecord::kVersion;
+  fresh->pid = getpid();
+  fresh->started = wall_time();
+  identify_job(*fresh);
+  record = fresh;
+  return nullptr;
+}
+
+int record_file() {
+  struct stat status{};
+  return fstat(memfd, &status) == 0 && status.st_ino == memfd_inode ? memfd : -1;
+}
+
+bool activate() {
+  static std::atomic_flag activating;
+  const KeptErrno kept;
+  const BoundedLock lock(activating, 5 * kSecond);
+  if (!lock || active.exchange(true)) return record != nullptr;
+  // The child of a process that was no rank may become one.
+  owner = getpid();
+  take_fault_signals();
+  if (open_record() != nullptr) return false;
+
+  pthread_atfork(nullptr, nullptr, [] { record = nullptr; });
+  take_ending_signals();
+  find_python();
+  take_snapshot(Threads::none);
+  start_watcher();
+  attach_to_recorder();
+  return true;
+}
+
+}  // namespace inquest::agent
+
+// GCC's AddressSanitizer otherwise refuses to run behind any preloaded library.
+INQUEST_EXPORT const char* __asan_default_options() {
+  return "verify_asan_link_order=0";
+}

@@ -1,0 +1,70 @@
+#include "collector/recorder/probes/node_state.h"
+
+#include <fmt/format.h>
+#include <sys/klog.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <sstream>
+
+#include "collector/recorder/system.h"
+
+namespace inquest::recorder {
+namespace {
+
+// The lines that hold one of the marks.
+std::string lines_with(const std::string& text, std::initializer_list<std::string_view> marks,
+                       std::string_view prefix = "") {
+  std::string kept;
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) {
+    if (std::ranges::any_of(marks, [&](auto mark) { return line.find(mark) != std::string::npos; })) {
+      kept += fmt::format("{}{}\n", prefix, line);
+    }
+  }
+  return kept;
+}
+
+}  // namespace
+
+store::Probe read_driver_version() {
+  const std::string path = "/proc/driver/nvidia/version";
+  const auto text = read_file(path);
+  return {.command = path, .outcome = text ? "ok" : "missing", .output = text.value_or("")};
+}
+
+store::Probe read_kernel_log() {
+  constexpr int kReadAll = 3;
+  constexpr int kBufferSize = 10;
+  std::string log(std::max(klogctl(kBufferSize, nullptr, 0), 1 << 20), '\0');
+  const int size = klogctl(kReadAll, log.data(), static_cast<int>(log.size()));
+  if (size < 0) return {.command = "syslog(2)", .outcome = "failed", .output = std::strerror(errno)};
+  log.resize(size);
+  return {.command = "syslog(2)",
+          .outcome = "ok",
+          .output = lines_with(log, {"NVRM:", "SXid", "Killed process"})};
+}
+
+store::Probe read_memory_state() {
+  std::string output =
+      lines_with(read_file("/proc/meminfo").value_or(""), {"MemTotal", "MemAvailable"}, "/proc/meminfo: ");
+  std::istringstream groups(read_file("/proc/self/cgroup").value_or(""));
+  for (std::string line; std::getline(groups, line);) {
+    const bool unified = line.starts_with("0::");
+    if (!unified && line.find(":memory:") == std::string::npos) continue;
+    for (std::filesystem::path group = line.substr(line.find(":/") + 1);; group = group.parent_path()) {
+      for (const char* name :
+           {"memory.max", "memory.events", "memory.limit_in_bytes", "memory.oom_control"}) {
+        const std::string file =
+            (unified ? "/sys/fs/cgroup" : "/sys/fs/cgroup/memory") + (group / name).string();
+        output += lines_with(read_file(file).value_or(""), {""}, file + ": ");
+      }
+      if (group == group.parent_path()) break;
+    }
+  }
+  return {.command = "/proc/meminfo, /sys/fs/cgroup", .outcome = "ok", .output = output};
+}
+
+}  // namespace inquest::recorder

@@ -1,0 +1,93 @@
+#include "collector/recorder/snapshot.h"
+
+#include <cstring>
+#include <sstream>
+
+#include "collector/store/record_file.h"
+
+namespace inquest::recorder {
+namespace {
+
+std::vector<Snapshot::Mapping> parse_maps(std::string_view text) {
+  std::vector<Snapshot::Mapping> mappings;
+  std::istringstream lines{std::string(text)};
+  lines >> std::hex;
+  Snapshot::Mapping mapping;
+  std::string skipped;
+  for (char dash = 0; lines >> mapping.begin >> dash >> mapping.end >> mapping.permissions >>
+                      mapping.file_offset >> skipped >> skipped;) {
+    std::getline(lines, mapping.path);
+    mapping.path.erase(0, mapping.path.find_first_not_of(' '));
+    mappings.push_back(mapping);
+  }
+  return mappings;
+}
+
+void take(const flight::Chunk& chunk, std::string_view bytes, Snapshot& into) {
+  using enum flight::Chunk::Type;
+  switch (chunk.type) {
+    case maps:
+      into.mappings = parse_maps(bytes);
+      break;
+    case environment:
+      into.environment = store::split_words(bytes);
+      break;
+    case command:
+      into.command = store::split_words(bytes);
+      break;
+    case limits:
+      into.limits = bytes;
+      break;
+    case memory:
+      if (std::string& saved = into.memory[chunk.address]; saved.size() < bytes.size()) saved = bytes;
+      break;
+    case thread:
+      if (bytes.size() == sizeof(flight::ThreadState))
+        std::memcpy(&into.threads[chunk.tid], bytes.data(), bytes.size());
+      break;
+    case python:
+      into.python_traces[chunk.tid] = bytes;
+      break;
+    case exception:
+      into.exception = bytes;
+      break;
+  }
+}
+
+}  // namespace
+
+Snapshot Snapshot::parse(std::string_view chunks) {
+  Snapshot snapshot;
+  for (flight::Chunk chunk{}; chunks.size() >= sizeof chunk; chunks.remove_prefix(chunk.bytes)) {
+    std::memcpy(&chunk, chunks.data(), sizeof chunk);
+    chunks.remove_prefix(sizeof chunk);
+    if (chunk.bytes > chunks.size()) break;
+    take(chunk, chunks.substr(0, chunk.bytes), snapshot);
+  }
+  return snapshot;
+}
+
+const Snapshot::Mapping* Snapshot::mapping_at(Word address) const {
+  const auto found = std::ranges::upper_bound(mappings, address, {}, &Mapping::end);
+  return found != mappings.end() && found->begin <= address ? &*found : nullptr;
+}
+
+std::string_view Snapshot::memory_at(Word address) const {
+  auto after = memory.upper_bound(address);
+  // Chunks may overlap, where two stacks lie in one mapping.
+  for (int tries = 0; tries < 4 && after != memory.begin(); ++tries) {
+    const auto& [begin, bytes] = *--after;
+    if (address - begin < bytes.size()) return std::string_view(bytes).substr(address - begin);
+  }
+  return {};
+}
+
+std::string_view Snapshot::variable(std::string_view name) const {
+  for (const std::string_view entry : environment) {
+    if (entry.starts_with(name) && entry.substr(name.size()).starts_with('='))
+      return entry.substr(name.size() + 1);
+  }
+  return {};
+}
+
+}  // namespace inquest::recorder

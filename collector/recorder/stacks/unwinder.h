@@ -1,0 +1,21 @@
+#pragma once
+
+#include <vector>
+
+#include "collector/recorder/stacks/modules.h"
+
+namespace inquest::recorder {
+
+struct CodeAddress {
+  Word address = 0;
+  bool is_return = true;  // otherwise the instruction itself, as in the frame that a signal interrupted
+};
+
+struct Unwound {
+  std::vector<CodeAddress> frames;  // of a very deep stack, the innermost and the outermost
+  bool whole = false;               // it reached the thread's first function
+};
+
+Unwound unwind(const AddressSpace& space, flight::ThreadState thread);
+
+}  // namespace inquest::recorder

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// What the recorder reads of the node and of other processes.
+namespace inquest::recorder {
+
+using Clock = std::chrono::steady_clock;
+
+// Nanoseconds since 1970.
+std::int64_t wall_time();
+
+// Nothing if the file cannot be opened.
+std::optional<std::string> read_file(const std::string& path);
+
+// The fields of /proc/PID/stat by their numbers in proc(5), from 3 on; empty if the process is gone.
+std::vector<std::string> process_status(pid_t pid);
+
+// The process, its parent, and so on.
+std::vector<pid_t> lineage_of(pid_t pid);
+
+// An option in seconds from the environment; nothing if it is unset or not above zero.
+std::optional<Clock::duration> duration_option(const char* variable);
+
+std::string_view base_name(std::string_view path);
+
+}  // namespace inquest::recorder

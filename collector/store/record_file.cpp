@@ -1,0 +1,226 @@
+#include "collector/store/record_file.h"
+
+#include <fmt/format.h>
+#include <sqlite3.h>
+
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <memory>
+
+#include "schema_text.h"
+
+namespace inquest::store {
+namespace {
+
+// As in schema.sql.
+constexpr Integer kApplicationId = 0x494e5153;
+constexpr Integer kVersion = 1;
+
+constexpr std::string_view kMagic{"SQLite format 3\0", 16};
+constexpr std::size_t kHeaderBytes = 100;
+
+class Database {
+ public:
+  Database(const std::string& name, int flags) {
+    sqlite3* opened = nullptr;
+    const int result = sqlite3_open_v2(name.c_str(), &opened, flags | SQLITE_OPEN_NOMUTEX, nullptr);
+    handle_.reset(opened);
+    check(result);
+  }
+
+  [[nodiscard]] sqlite3* get() const { return handle_.get(); }
+  void execute(const char* sql) const { check(sqlite3_exec(get(), sql, nullptr, nullptr, nullptr)); }
+
+  void check(int result) const {
+    if (result != SQLITE_OK && result != SQLITE_DONE) throw StoreError(sqlite3_errmsg(get()));
+  }
+
+ private:
+  std::unique_ptr<sqlite3, decltype(&sqlite3_close)> handle_{nullptr, &sqlite3_close};
+};
+
+class Statement {
+ public:
+  Statement(const Database& database, const std::string& sql) : database_(database) {
+    sqlite3_stmt* prepared = nullptr;
+    database.check(sqlite3_prepare_v2(database.get(), sql.c_str(), -1, &prepared, nullptr));
+    handle_.reset(prepared);
+  }
+
+  // Returns whether there is a row.
+  bool step() {
+    const int result = sqlite3_step(get());
+    column_ = 0;
+    if (result == SQLITE_ROW) return true;
+    database_.check(result);
+    sqlite3_reset(get());
+    return false;
+  }
+
+  // Each takes the next column.
+  void bind(Integer value) { sqlite3_bind_int64(get(), ++column_, value); }
+  void bind(const std::string& text) {
+    sqlite3_bind_text64(get(), ++column_, text.data(), text.size(), SQLITE_STATIC, SQLITE_UTF8);
+  }
+  void bind(const Words& words) {
+    std::string joined;
+    for (const std::string& word : words) joined += word + '\0';
+    sqlite3_bind_blob64(get(), ++column_, joined.data(), joined.size(), SQLITE_TRANSIENT);
+  }
+  template <typename Value>
+  void bind(const std::optional<Value>& value) {
+    if (value) return bind(*value);
+    sqlite3_bind_null(get(), ++column_);
+  }
+
+  void read(Integer& value) { value = sqlite3_column_int64(get(), column_++); }
+  void read(std::string& text) {
+    const auto* bytes = static_cast<const char*>(sqlite3_column_blob(get(), column_));
+    text.assign(bytes ? bytes : "", sqlite3_column_bytes(get(), column_++));
+  }
+  void read(Words& words) {
+    std::string joined;
+    read(joined);
+    words = split_words(joined);
+  }
+  template <typename Value>
+  void read(std::optional<Value>& value) {
+    if (sqlite3_column_type(get(), column_) != SQLITE_NULL) return read(value.emplace());
+    ++column_;
+  }
+
+  [[nodiscard]] sqlite3_stmt* get() const { return handle_.get(); }
+
+ private:
+  const Database& database_;
+  std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_finalize)> handle_{nullptr, &sqlite3_finalize};
+  int column_ = 0;
+};
+
+template <typename Row>
+constexpr std::size_t kColumns = std::tuple_size_v<decltype(Row::columns(std::declval<Row&>()))>;
+
+template <typename Row>
+void insert(const Database& database, const std::vector<Row>& rows) {
+  const std::vector<char> marks(kColumns<Row>, '?');
+  Statement statement(database,
+                      fmt::format("INSERT INTO {} VALUES ({})", Row::kTable, fmt::join(marks, ",")));
+  for (const Row& row : rows) {
+    std::apply([&](const auto&... value) { (statement.bind(value), ...); }, Row::columns(row));
+    statement.step();
+  }
+}
+
+template <typename Row>
+void select(const Database& database, std::vector<Row>& rows) {
+  Statement statement(database, fmt::format("SELECT * FROM {} ORDER BY rowid", Row::kTable));
+  if (sqlite3_column_count(statement.get()) < static_cast<int>(kColumns<Row>)) {
+    throw StoreError(fmt::format("the table {} lacks columns", Row::kTable));
+  }
+  while (statement.step()) {
+    std::apply([&](auto&... value) { (statement.read(value), ...); }, Row::columns(rows.emplace_back()));
+  }
+}
+
+std::string header_of(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file) throw StoreError(std::strerror(errno));
+  std::string header(kHeaderBytes, '\0');
+  header.resize(file.read(header.data(), kHeaderBytes).gcount());
+  return header;
+}
+
+// SQLite would call a short file "malformed", which does not tell the user to copy it again.
+void check_header(const std::string& path) {
+  const std::string header = header_of(path);
+  if (header.empty()) throw StoreError("the file is empty");
+  if (!looks_like_database(path)) throw StoreError("it is not a SQLite database");
+  if (header.size() < kHeaderBytes) throw StoreError("the file is cut off");
+  const auto number = [&](std::size_t offset, std::size_t bytes) {
+    Integer value = 0;
+    for (const unsigned char byte : header.substr(offset, bytes)) value = value << 8 | byte;
+    return value;
+  };
+  if (number(68, 4) != kApplicationId)
+    throw StoreError("it is a SQLite database, but not a record of Inquest");
+  if (number(60, 4) > kVersion) {
+    throw StoreError(
+        fmt::format("it has format {}, and this Inquest reads up to {}: upgrade", number(60, 4), kVersion));
+  }
+  const auto size = static_cast<Integer>(std::filesystem::file_size(path));
+  if (const Integer whole = number(16, 2) * number(28, 4); size < whole) {
+    throw StoreError(fmt::format("the file is cut off: it has {} of {} bytes", size, whole));
+  }
+}
+
+std::string immutable_uri(const std::string& path) {
+  std::string uri = "file://";
+  for (const unsigned char letter : std::filesystem::absolute(path).string()) {
+    uri += letter == '/' ? "/" : fmt::format("%{:02x}", letter);
+  }
+  return uri + "?immutable=1";
+}
+
+}  // namespace
+
+Words split_words(std::string_view joined) {
+  Words words;
+  while (!joined.empty()) {
+    words.emplace_back(joined.substr(0, joined.find('\0')));
+    joined.remove_prefix(std::min(joined.size(), words.back().size() + 1));
+  }
+  return words;
+}
+
+void append(const Record& more, Record& to) {
+  std::apply(
+      [&](auto&... tables) {
+        const auto extend = [&]<typename Rows>(Rows& rows) {
+          const auto& extra = std::get<const Rows&>(Record::tables(more));
+          rows.insert(rows.end(), extra.begin(), extra.end());
+        };
+        (extend(tables), ...);
+      },
+      Record::tables(to));
+}
+
+std::string serialize(const Record& record) {
+  const Database database(":memory:", SQLITE_OPEN_READWRITE);
+  database.execute("PRAGMA journal_mode = OFF; BEGIN");
+  database.execute(kSchema);
+  std::apply([&](const auto&... rows) { (insert(database, rows), ...); }, Record::tables(record));
+  database.execute("COMMIT");
+  sqlite3_int64 size = 0;
+  const std::unique_ptr<unsigned char, decltype(&sqlite3_free)> bytes(
+      sqlite3_serialize(database.get(), "main", &size, 0), &sqlite3_free);
+  if (!bytes) throw StoreError("out of memory");
+  return {reinterpret_cast<const char*>(bytes.get()), static_cast<std::size_t>(size)};
+}
+
+bool looks_like_database(const std::string& path) {
+  const std::string start = header_of(path).substr(0, kMagic.size());
+  return start.size() >= 6 && kMagic.starts_with(start);
+}
+
+Record read_record(const std::string& path) {
+  check_header(path);
+  try {
+    const Database database(immutable_uri(path), SQLITE_OPEN_READONLY | SQLITE_OPEN_URI);
+    // A stranger's file could hide endless work in a view or a virtual table.
+    sqlite3_db_config(database.get(), SQLITE_DBCONFIG_DEFENSIVE, 1, nullptr);
+    sqlite3_db_config(database.get(), SQLITE_DBCONFIG_ENABLE_VIEW, 0, nullptr);
+    sqlite3_db_config(database.get(), SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, nullptr);
+    sqlite3_drop_modules(database.get(), nullptr);
+    database.execute("PRAGMA cell_size_check = ON");
+    Record record;
+    std::apply([&](auto&... rows) { (select(database, rows), ...); }, Record::tables(record));
+    if (record.nodes.empty()) throw StoreError("it names no node");
+    return record;
+  } catch (const StoreError& error) {
+    throw StoreError(fmt::format("the record is damaged: {}", error.what()));
+  }
+}
+
+}  // namespace inquest::store
