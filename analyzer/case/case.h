@@ -64,7 +64,8 @@ struct Process {
 
   std::vector<Message> messages;  // in the order printed
   Facts facts;
-  std::optional<Memory> memory;  // records only
+  std::optional<Memory> memory;  // both only in records
+  std::optional<Activity> activity;
 
   [[nodiscard]] const Stack& frames() const;
 };
@@ -87,6 +88,8 @@ struct Case {
   // evidence.
   std::string prose;
   std::vector<std::string> warnings;  // what could not be read or recorded
+
+  bool ran_under_inquest = false;  // even if it left no record
 
   std::uint32_t add_source(std::string name);
 };

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "collector/symbols/frame.h"
+#include "analyzer/case/activity.h"
 
 namespace inquest {
 
@@ -29,11 +29,10 @@ struct Allocation {
   Location location = Location::unknown;
   std::optional<int> device;
   std::string call;  // empty if the allocation was not seen, and only the driver reported it
-  Stack allocated_at;
+  SharedStack allocated_at;
   std::uint64_t allocated_order = 0;  // orders count a process's allocations and frees together
   std::optional<std::uint64_t> freed_order;
-  Stack freed_at;
-  bool mapped_piece = false;  // of a range that the virtual-memory API may join from several
+  SharedStack freed_at;
 };
 
 // One line of the process's memory map.
@@ -54,20 +53,15 @@ struct Place {
 
 // One buffer argument of an MPI call.
 struct Buffer {
-  enum class Use { send, receive, both };
-  enum class Progress { in_call, open, inactive, finished };
-
   std::string call;
-  Stack site;
-  Use use = Use::send;
+  SharedStack site;
+  Transfer transfer;
   Progress progress = Progress::finished;
   std::uint64_t address = 0;
   std::optional<std::int64_t> count;
   std::string datatype;
   std::optional<std::uint64_t> bytes;  // of the message
   std::optional<Span> span;            // all that the datatype touches
-  std::optional<int> peer;             // or the root; kAny for a wildcard
-  std::optional<int> tag;
   std::string communicator;
   std::uint64_t memory_order = 0;  // allocations and frees before the call
 
@@ -75,13 +69,12 @@ struct Buffer {
   Place place;
   std::optional<bool> overrun;
   bool holds_fault = false;
-
-  static constexpr int kAny = -1;
 };
 
 // A failed process_vm_readv or process_vm_writev.
 struct FailedCopy {
   int error = 0;
+  std::int64_t time = 0;
   Span local;
   std::int64_t remote_pid = 0;
   Span remote;
@@ -90,12 +83,15 @@ struct FailedCopy {
 // A process's memory as its record shows it.
 struct Memory {
   std::vector<Mapping> mappings;  // by address
-  std::vector<Allocation> allocations;
+  bool mappings_current = false;  // those of a process that was killed are from some time before
+  bool has_driver = false;
+  std::vector<Allocation> live;   // by address
+  std::vector<Allocation> freed;  // the latest, newest first
   // The driver's answers at the time of death. An answer of `host` means that it does not know the address.
   std::vector<std::pair<std::uint64_t, Allocation>> driver_answers;
   // Whether every allocation was seen, so that an address outside all of them is not GPU memory.
   bool allocations_complete = false;
-  std::vector<Buffer> buffers;  // newest first
+  std::vector<Buffer> buffers;  // most pressing first, then newest first
   std::vector<FailedCopy> failed_copies;
 };
 

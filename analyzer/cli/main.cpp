@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "analyzer/cli/analyze.h"
+#include "analyzer/cli/run.h"
 #include "analyzer/cli/score.h"
 #include "analyzer/cli/signatures.h"
 #include "analyzer/report/terminal.h"
@@ -16,6 +17,33 @@ void add_format(CLI::App& command, std::string& format, const std::vector<std::s
 }
 
 // Each function below declares one command, which stores its exit status when it has run.
+
+CLI::App* add_run(CLI::App& app, int& status) {
+  auto options = std::make_shared<RunOptions>();
+  CLI::App* command = app.add_subcommand("run", "Run a job, and diagnose it if it fails");
+  command->add_option("-o,--output", options->folder, "The case folder; by default inquest-<number>")
+      ->type_name("CASE")
+      ->envname("INQUEST_DIR");
+  command
+      ->add_option("--hang-timeout", options->hang_timeout,
+                   "Record and end the job when no rank has made progress for this long")
+      ->type_name("SECONDS")
+      ->envname("INQUEST_HANG_TIMEOUT")
+      ->check(CLI::PositiveNumber.description(""));
+  command->add_option("COMMAND", options->command, "A launcher or a program, after --")->required();
+  command->positionals_at_end();
+  return command->callback([options, &status] { status = run(*options); });
+}
+
+void add_snapshot(CLI::App& app, int& status) {
+  auto options = std::make_shared<SnapshotOptions>();
+  CLI::App* command =
+      app.add_subcommand("snapshot", "Show where a running job stands on this node, without ending it");
+  command->add_option("-o,--output", options->folder, "The case folder; by default inquest-snapshot")
+      ->type_name("CASE");
+  command->add_option("PID", options->pid, "A rank or its launcher, if you have several jobs here");
+  command->callback([options, &status] { status = snapshot(*options); });
+}
 
 void add_analyze(CLI::App& app, int& status) {
   auto options = std::make_shared<AnalyzeOptions>();
@@ -79,13 +107,15 @@ int run_command_line(int argc, char** argv) {
   CLI::App app("Inquest says why an MPI+CUDA job died, and what to change.", "inquest");
   app.set_version_flag("--version", "inquest " INQUEST_VERSION);
   app.require_subcommand(1);
+  const CLI::App* run = add_run(app, status);
+  add_snapshot(app, status);
   add_analyze(app, status);
   add_score(app, status);
   add_signatures(app, status);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : kBadInput;
+    return app.exit(error) == 0 ? 0 : run->parsed() ? kRunFailed : kBadInput;
   }
   return status;
 }

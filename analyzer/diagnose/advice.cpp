@@ -137,7 +137,7 @@ std::vector<Question> questions_for(const Match* best, const std::vector<const S
     }
   }
   const Case& job = scope.job();
-  if (!job.nodes.empty()) return questions;
+  if (!job.nodes.empty() || job.ran_under_inquest) return questions;
 
   if (!best || best->role != Role::cause || best->confidence == Confidence::possible) {
     ask({"Send all that the job printed, from the first error on, with the line that launched it."},

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <csignal>
 #include <limits>
 #include <map>
 #include <tuple>
@@ -50,7 +51,7 @@ std::vector<Group> group_processes(const Case& job) {
   }
 
   // Only records have times. In a log the order of lines means nothing, so the key's order breaks ties.
-  using Order = std::tuple<bool, std::int64_t, State, bool>;
+  using Order = std::tuple<bool, bool, std::int64_t, State, bool>;
   std::vector<std::pair<Order, Group>> ordered;
   for (auto& [key, group] : by_key) {
     std::ranges::sort(group.processes, {}, [&](std::size_t index) {
@@ -62,7 +63,9 @@ std::vector<Group> group_processes(const Case& job) {
       first_end = std::min(first_end, job.processes[index].ended_at.value_or(first_end));
     }
     const Process& first = job.processes[group.processes[0]];
-    const Order order(first.state > State::killed, first_end, first.state, first.frames().empty());
+    // Clocks differ between nodes, but a rank that its launcher stopped never came first.
+    const Order order(first.state > State::killed, first.signal == SIGTERM, first_end, first.state,
+                      first.frames().empty());
     ordered.emplace_back(order, std::move(group));
   }
   std::ranges::stable_sort(ordered, {}, &std::pair<Order, Group>::first);

@@ -45,14 +45,13 @@ Json frame_json(const Frame& frame) {
           {"inlined", frame.inlined}};
 }
 
-Json site_json(const Stack& stack) {
-  const Frame* own = application_frame(stack);
+Json site_json(const SharedStack& stack) {
+  const Frame* own = caller_frame(stack);
   return own ? frame_json(*own) : Json();
 }
 
 Json buffer_json(const Buffer& buffer, const Process& process) {
-  constexpr std::array uses = {"send", "receive", "both"};
-  constexpr std::array progress = {"in-call", "open", "inactive", "finished"};
+  constexpr std::array progress = {"in-call", "awaited", "open", "inactive", "finished"};
   const auto& allocation = buffer.place.allocation;
   return {{"rank", or_null(process.id.rank)},
           {"call", buffer.call},
@@ -61,14 +60,14 @@ Json buffer_json(const Buffer& buffer, const Process& process) {
           {"freed", buffer.place.freed},
           {"holds_fault", buffer.holds_fault},
           {"overrun", or_null(buffer.overrun)},
-          {"use", uses.at(static_cast<std::size_t>(buffer.use))},
+          {"use", buffer.transfer.receives ? "receive" : "send"},
           {"progress", progress.at(static_cast<std::size_t>(buffer.progress))},
           {"address", hex(buffer.address)},
           {"extent", buffer.span ? Json(buffer.span->size()) : Json()},
           {"count", or_null(buffer.count)},
           {"datatype", or_null(buffer.datatype)},
-          {"peer", or_null(buffer.peer)},
-          {"tag", or_null(buffer.tag)},
+          {"peer", or_null(buffer.transfer.peer)},
+          {"tag", or_null(buffer.transfer.tag)},
           {"communicator", or_null(buffer.communicator)},
           {"site", site_json(buffer.site)},
           {"allocation", !allocation ? Json()
@@ -94,7 +93,9 @@ Json group_json(const Group& group, const Diagnosis& diagnosis) {
     const Process& process = diagnosis.job.processes[index];
     processes.push_back({{"host", or_null(process.id.host)},
                          {"pid", or_null(process.id.pid)},
-                         {"rank", or_null(process.id.rank)}});
+                         {"rank", or_null(process.id.rank)},
+                         {"waits_for", process.activity ? diagnosis.ranks_of(process.activity->waits_for)
+                                                        : std::vector<int>()}});
     if (!process.memory) continue;
     const std::span all(process.memory->buffers);
     for (const Buffer& buffer : all.first(std::min(all.size(), kBuffersPerRank))) {

@@ -9,6 +9,7 @@
 #include <unordered_map>
 
 #include "analyzer/diagnose/facts/layers.h"
+#include "analyzer/diagnose/facts/recorded.h"
 
 namespace inquest {
 namespace {
@@ -94,6 +95,15 @@ void derive_facts(Case& job) {
                                    {fact.evidence.text, process.stack_origin, fact.evidence.label});
     }
   }
+  for (Process& process : job.processes) {
+    if (!process.memory || !process.activity) continue;
+    classify_buffers(process);
+    derive_cuda_facts(process);
+    derive_growth(process);
+  }
+  derive_buffer_facts(job);
+  derive_endings(job);
+  derive_waits(job);
 }
 
 }  // namespace inquest

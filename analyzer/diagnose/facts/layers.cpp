@@ -20,13 +20,13 @@ const std::array<Rule, 4>& rules() {
   static const std::array<Rule, 4> all = {{
       {Layer::runtime,
        R"((lib(c|m|dl|rt|pthread|stdc\+\+|c\+\+|c\+\+abi|gcc_s|gfortran|intlc|irc|asan|nvc|pgc)|ld|ld64)[-.]|)"
-       R"((linux-)?vdso|\[vdso|vgpreload_)",
+       R"((linux-)?vdso|\[vdso|vgpreload_|(lib)?python[23]|libffi[-.])",
        R"(_*(GI_)?_*(libc_|pthread_kill|raise$|gsignal$|abort$|kill$|restore_rt|kernel_sigtramp|assert_fail|)"
        R"((intel_\w+|interceptor_|c_)?(mem(cpy|move|set|cmp)|mcopy\d|str(len|cpy|cmp)|bcopy)($|_|@|\.)|)"
        R"(malloc_printerr|int_(free|malloc)$|(c|m|re)alloc$|c?free$|cxa_(re)?throw|cxxabiv1::|)"
        R"(gnu_cxx::__verbose_terminate|start$|clone3?$|start_thread$)|std::terminate)"},
       {Layer::mpi,
-       R"(mca_\w+\.so|lib(mpi(ch|fort|cxx|chfort|chcxx|profilesupport|_\w+)?|mca_\w+|open-(pal|rte)|uc[pstmc](_\w+)?|)"
+       R"(MPI\.[\w.-]*so$|mca_\w+\.so|lib(mpi(ch|fort|cxx|chfort|chcxx|profilesupport|_\w+)?|mca_\w+|open-(pal|rte)|uc[pstmc](_\w+)?|)"
        R"(fabric|\w+-fi|pami\w*|psm\w*|pmix?\d?|hcoll|collectives|mxm|yaksa|mpl)[-.])",
        R"((P?MPIX?|p?mpi)_[A-Za-z]|MPI(R|DI?|DU|DIG|C|U|I|OI)_|(ompi|opal|orte|mca|uc[pstm]|yaks[au]\w*|)"
        R"(psm2?|hmca|mxm)_|PAMI(::|_)|LibColl::)"},
@@ -68,6 +68,24 @@ std::optional<std::size_t> top_of(const Stack& stack) {
 const Frame* application_frame(const Stack& stack) {
   const auto found = std::ranges::find(stack, Layer::application, layer_of);
   return found == stack.end() ? nullptr : &*found;
+}
+
+const Frame* caller_frame(const SharedStack& stack) {
+  static const RE2 installed(
+      R"(^/usr/(include|lib)/|/(site|dist)-packages/|/cuda[^/]*/.*include/|\.stub\.c$|^<)");
+  if (!stack || stack->empty()) return nullptr;
+  const auto is_library = [](const Frame& frame) {
+    const Layer layer = layer_of(frame);
+    return layer != Layer::application && layer < Layer::runtime;
+  };
+  const Frame* nearest = nullptr;
+  for (auto frame = std::find_if(stack->rbegin(), stack->rend(), is_library).base(); frame != stack->end();
+       ++frame) {
+    if (layer_of(*frame) != Layer::application) continue;
+    if (frame->line > 0 && !RE2::PartialMatch(frame->file, installed)) return &*frame;
+    if (!nearest) nearest = &*frame;
+  }
+  return nearest ? nearest : &stack->back();
 }
 
 std::string_view file_name(std::string_view path) {

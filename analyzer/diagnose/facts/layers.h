@@ -20,6 +20,10 @@ std::optional<std::size_t> top_of(const Stack& stack);
 // The innermost frame that is the application's own; null if there is none.
 const Frame* application_frame(const Stack& stack);
 
+// Where the author of the program called into MPI or CUDA: past the libraries, and past system headers and
+// installed packages if there is anything beyond them. Null if the stack is.
+const Frame* caller_frame(const SharedStack& stack);
+
 // "libmpi.so.40" for a module, "halo.cu" for a source file.
 std::string_view file_name(std::string_view path);
 

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace inquest {
+
+// For a failure of `inquest run` itself, as env has it.
+inline constexpr int kRunFailed = 125;
+
+struct RunOptions {
+  std::vector<std::string> command;
+  std::string folder;
+  std::optional<double> hang_timeout;
+};
+
+// Runs the job, diagnoses a failure on standard error, and returns the job's status.
+int run(const RunOptions& options);
+
+struct SnapshotOptions {
+  int pid = 0;
+  std::string folder;
+};
+
+// Prints where a live job stands, and returns the exit status. Throws std::runtime_error.
+int snapshot(const SnapshotOptions& options);
+
+}  // namespace inquest

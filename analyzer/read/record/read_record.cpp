@@ -1,0 +1,226 @@
+#include "analyzer/read/record/read_record.h"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "analyzer/case/fact_kinds.h"
+#include "analyzer/case/launch.h"
+#include "analyzer/read/record/nodes.h"
+#include "analyzer/read/record/processes.h"
+#include "analyzer/read/state/gpu_support.h"
+#include "analyzer/read/state/libraries.h"
+#include "analyzer/read/state/mpi_identity.h"
+#include "analyzer/read/state/read_state.h"
+#include "analyzer/read/state/variables.h"
+
+namespace inquest {
+namespace {
+
+using state::text_of;
+
+// A later format may have values that this one does not know.
+void set_if_valid(Facts& facts, std::string_view name, const std::string& value, const Evidence& evidence) {
+  if (find_fact_kind(name)->accepts(value)) facts.set(name, value, evidence);
+}
+
+// The exit status after a fatal error holds the error's class, by each family's own numbers.
+std::string error_class(int status, bool open_mpi) {
+  constexpr std::array kShared = {"other", "buffer", "count", "type", "tag", "comm", "rank"};
+  const int number = open_mpi ? status : status & 0x7f;
+  // Both also exit with 1 when they give up for other reasons.
+  if (number >= 2 && number < std::ssize(kShared)) return kShared.at(number);
+  return number == (open_mpi ? 15 : 14)  ? "truncate"
+         : number == (open_mpi ? 8 : 7)  ? "root"
+         : number == (open_mpi ? 10 : 9) ? "op"
+                                         : "other";
+}
+
+void note_end(const store::Process& row, Process& process) {
+  Facts& facts = process.facts;
+  const Evidence evidence{.origin = process.origin};
+  facts.set("process.recorded", true, evidence);
+  facts.set("requests.open", row.open_requests, evidence);
+  set_if_valid(facts, "mpi.phase", row.mpi_phase, evidence);
+  set_if_valid(facts, "fault.access", row.fault_access.value_or(""), evidence);
+  if (process.activity) {
+    const std::vector<Call>& calls = process.activity->calls;
+    const auto current = std::ranges::find(calls, Progress::in_call, &Call::progress);
+    if (current != calls.end()) facts.set("mpi.call", current->name, evidence);
+  }
+  if (row.fate == "alive") return;
+  const bool mpi_error = row.fate == "exit" && !row.signal && process.state == State::aborted;
+  set_if_valid(facts, "process.ending",
+               mpi_error                              ? "mpi_error"
+               : row.signal && row.fate != "vanished" ? "signal"
+                                                      : row.fate,
+               evidence);
+  facts.set("process.stuck", row.stuck != 0, evidence);
+  if (mpi_error && row.mpi_phase == "running") {
+    const bool open_mpi = row.mpi_version.value_or("").find("Open MPI") != std::string::npos;
+    facts.set("mpi.error_class", error_class(process.exit_status.value_or(0), open_mpi), evidence);
+  }
+  if (row.exception_type) {
+    const std::string message = row.exception_message.value_or("");
+    facts.set("process.exception", *row.exception_type,
+              {*row.exception_type + (message.empty() ? "" : ": " + message), process.origin, "exception"});
+    // As the C++ library prints it, for the signatures that know an exception by its text.
+    process.messages.push_back({fmt::format("terminate called after throwing an instance of '{}' what(): {}",
+                                            *row.exception_type, message),
+                                process.origin});
+  }
+}
+
+void note_libraries(const store::Process& row, const Process& process, Facts& facts) {
+  if (row.mpi_version) read_probe_output(*row.mpi_version, process.origin, facts);
+  if (row.mpi_library)
+    facts.set_if_unknown("mpi.library", *row.mpi_library, {*row.mpi_library, process.origin});
+  if (!process.memory) return;
+  for (const Mapping& mapping : process.memory->mappings) {
+    if (mapping.permissions.find('x') != std::string::npos) note_library(mapping.path, process.origin, facts);
+  }
+}
+
+void note_gpu_support_of(const store::Process& row, const Facts& node, Process& process) {
+  Facts& facts = process.facts;
+  const std::string vendor = text_of(node, "mpi.vendor");
+  const bool switched_off = as_flag(text_of(facts, "env.MPIR_CVAR_ENABLE_GPU")) == false;
+  // MPICH's answer follows its switch, Open MPI 4's only its build, and MVAPICH's is always yes.
+  if (row.mpi_cuda_support && !node.find("mpi.gpu_built") &&
+      ((vendor == "mpich" && !switched_off) || *row.mpi_cuda_support != 0)) {
+    note_gpu_support({.built = *row.mpi_cuda_support != 0}, process.origin, node, facts);
+  }
+  const Facts& build = facts.find("mpi.gpu_built") ? facts : node;
+  if (!node.find("mpi.gpu_enabled") && text_of(build, "mpi.gpu_built") != "false")
+    note_gpu_switches(node, facts);
+  // A record knows that a variable is unset, and these two switches are off by default.
+  const std::string name = vendor == "cray" ? "MPICH_GPU_SUPPORT_ENABLED" : "MV2_USE_CUDA";
+  if ((vendor == "cray" || (vendor == "mvapich" && text_of(node, "mpi.version").starts_with("2."))) &&
+      !facts.find("env." + name)) {
+    note_gpu_support({.enabled = false, .setting = name + " is not set"}, process.origin, node, facts);
+  }
+}
+
+void note_driver_versions(Facts& facts) {
+  const std::string library = text_of(facts, "gpu.library_version");
+  const std::string module = text_of(facts, "gpu.driver_version");
+  if (library.empty() || module.empty()) return;
+  facts.set("gpu.library_mismatch", library != module,
+            {fmt::format("libcuda is {}, and the kernel module {}", library, module),
+             facts.find("gpu.driver_version")->evidence.origin, "driver"});
+}
+
+void note_launch(const store::Node& node, const store::Process& row, const Process& process,
+                 const Facts& node_facts, Case& job) {
+  const Evidence evidence{.origin = process.origin};
+  if (row.ranks) job.facts.set_if_unknown("job.ranks", *row.ranks, evidence);
+  if (!row.command.empty()) job.facts.set_if_unknown("job.program", row.command[0], evidence);
+  const Command& command = node.command.empty() && !row.rank ? row.command : node.command;
+  if (!command.empty() && job.commands.empty()) job.commands.push_back(command);
+  constexpr std::array<std::pair<const char*, const char*>, 5> kLaunchers = {
+      {{"JSM_NAMESPACE_SIZE", "jsrun"},
+       {"OMPI_COMM_WORLD_RANK", "openmpi"},
+       {"MPI_LOCALRANKID", "hydra"},
+       {"FLUX_TASK_RANK", "flux"},
+       {"SLURM_STEP_ID", "srun"}}};
+  for (const auto& [variable, launcher] : kLaunchers) {
+    if (process.facts.find(fmt::format("env.{}", variable)))
+      job.facts.set_if_unknown("job.launcher", launcher, evidence);
+  }
+  if (const std::string kind = Launch(command).kind(text_of(node_facts, "mpi.vendor")); !kind.empty()) {
+    job.facts.set_if_unknown("job.launcher", kind, evidence);
+  }
+  for (const char* variable :
+       {"env.OMPI_MCA_orte_num_nodes", "env.OMPI_MCA_num_nodes", "env.SLURM_STEP_NUM_NODES"}) {
+    if (std::int64_t nodes = 0; RE2::FullMatch(text_of(process.facts, variable), R"((\d+))", &nodes))
+      job.facts.set_if_unknown("job.nodes", nodes, evidence);
+  }
+  const std::string local = text_of(process.facts, "env.MPI_LOCALNRANKS") +
+                            text_of(process.facts, "env.OMPI_COMM_WORLD_LOCAL_SIZE");
+  if (row.ranks.value_or(1) == 1 || local == std::to_string(*row.ranks))
+    job.facts.set_if_unknown("job.nodes", 1, evidence);
+}
+
+void warn_once(std::string warning, Case& job) {
+  if (std::ranges::count(job.warnings, warning) == 0) job.warnings.push_back(std::move(warning));
+}
+
+// The wrappers see nothing if the MPI, or a profiling tool, is ahead of them.
+void note_observed(const store::Process& row, const Facts& node, Process& process, Case& job) {
+  const bool in_mpi = std::ranges::any_of(process.frames(), [](const Frame& frame) {
+    return frame.function.starts_with("MPI_") || frame.function.starts_with("PMPI_");
+  });
+  if (row.mpi_phase == "none" && !in_mpi) return;
+  process.facts.set("mpi.observed", row.mpi_phase != "none", {.origin = process.origin});
+  if (row.mpi_phase != "none") return;
+  warn_once(fmt::format("The MPI calls were not observed, so the buffers are unknown. Load Inquest first: "
+                        "LD_PRELOAD=libinquest.so:{}",
+                        node.find("mpi.library") ? text_of(node, "mpi.library") : "libmpi.so"),
+            job);
+}
+
+void warn_of_nameless_frames(const store::Record& record, Case& job) {
+  std::set<store::MaybeInteger> on_stacks;
+  for (const store::Frame& frame : record.frames) on_stacks.insert(frame.module);
+  for (const store::Module& module : record.modules) {
+    if (module.problem && on_stacks.contains(module.id))
+      warn_once(fmt::format("Frames in {} have no names: {}", module.path, *module.problem), job);
+  }
+}
+
+bool has_record_of(const Case& job, const std::string& host, const store::Process& row) {
+  return std::ranges::any_of(
+      job.processes, [&](const Process& known) { return known.id.pid == row.pid && known.id.host == host; });
+}
+
+void add_node(const store::Record& record, const store::Node& node,
+              std::map<store::Integer, Process>& processes, Origin origin, Case& job) {
+  auto entry = std::ranges::find(job.nodes, node.host, &Node::host);
+  const bool seen_before = entry != job.nodes.end();
+  if (!seen_before) entry = job.nodes.insert(entry, {node.host});
+  Facts& facts = entry->facts;
+  set_if_valid(facts, "record.reason", node.reason,
+               {node.reason == "hang" ? "no rank made progress for as long as --hang-timeout allows" : "",
+                origin, node.reason});
+
+  std::vector<const store::Process*> rows;
+  const std::size_t first = job.processes.size();
+  for (const store::Process& row : record.processes) {
+    if (row.node != node.id || (seen_before && has_record_of(job, node.host, row))) continue;
+    rows.push_back(&row);
+    Process& process = job.processes.emplace_back(std::move(processes[row.id]));
+    process.id.host = node.host;
+    note_end(row, process);
+    // The ranks of a node load the same libraries, unless one failed before it got that far.
+    if (rows.size() == 1 || process.state < State::killed) note_libraries(row, process, facts);
+  }
+  const std::span added = std::span(job.processes).subspan(first);
+  record::read_probes(node, record.probes, added, origin, facts, job);
+  note_driver_versions(facts);
+  for (std::size_t index = 0; index < rows.size(); ++index) {
+    note_gpu_support_of(*rows[index], facts, added[index]);
+    note_launch(node, *rows[index], added[index], facts, job);
+    note_observed(*rows[index], facts, added[index], job);
+  }
+}
+
+}  // namespace
+
+void add_record(const store::Record& record, const std::string& name, Case& into) {
+  const Origin origin{into.add_source(name)};
+  std::map<store::Integer, Process> processes = record::read_processes(record, origin);
+  for (const store::Environment& row : record.environment) {
+    const auto process = processes.find(row.process);
+    if (process == processes.end() || row.name.empty()) continue;
+    state::note_variable(row.name, row.value, origin, process->second.facts);
+    process->second.facts.set("env." + row.name, row.value,
+                              {row.name + '=' + row.value, origin, "environment"});
+  }
+  for (const store::Node& node : record.nodes) add_node(record, node, processes, origin, into);
+  warn_of_nameless_frames(record, into);
+}
+
+}  // namespace inquest
