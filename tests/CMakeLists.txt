@@ -15,6 +15,7 @@ endfunction()
 
 # Each folder of tests brings its own CMakeLists.txt.
 file(GLOB_RECURSE suites CONFIGURE_DEPENDS */CMakeLists.txt)
+list(FILTER suites EXCLUDE REGEX "/jobs/.+/")
 list(REMOVE_ITEM suites ${CMAKE_CURRENT_LIST_FILE})
 foreach(suite IN LISTS suites)
   cmake_path(GET suite PARENT_PATH folder)
