@@ -96,8 +96,11 @@ std::string place_part(const Process& process) {
     const std::string_view owner = stem_of(frame->file.empty() ? frame->module : frame->file);
     if (name.empty()) {
       text += fmt::format("{}+{}\n", owner, frame->line > 0 ? frame->line : frame->offset.value_or(0));
+    } else if (is_main(name) && text.empty()) {
+      text += fmt::format("main of {}:{}\n", owner, frame->line);
     } else if (is_main(name)) {
-      text += fmt::format("main of {}:{}\n", owner, text.empty() ? frame->line : 0);
+      // A trace without modules has its files on lines of their own, which a mail may lose.
+      text += fmt::format("main of {}\n", frame->module.empty() && name != "<module>" ? "" : owner);
     } else {
       text += name + '\n';
     }
