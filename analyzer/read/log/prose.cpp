@@ -9,6 +9,8 @@ constexpr int kLongestExample = 6;
 
 // What might be seen, as opposed to what was.
 bool is_supposing(std::string_view text) {
+  // Open MPI's help texts say this of themselves.
+  if (contains(text, "you see this error,")) return false;
   return has<
       R"((?i)\b(?:(?:if|when|whenever|unless|should|do|did|whether) (?:you|they|one) )"
       R"((?:ever |also |still |then |do )?(?:see|get|hit|find|observe|notice|run into)\b|)"
@@ -16,6 +18,14 @@ bool is_supposing(std::string_view text) {
       R"((?:should|would) (?:return|print|show|say|look like|fail with|report)\b|)"
       R"((?:look|check|grep|search|watch) (?:\w+ ){0,4}for (?:an? |any )?(?:lines?|messages?|errors?|something) (?:like|such as)|)"
       R"((?:i|we) (?:do not|don't|did not|didn't|never|no longer) (?:see|get)\b))">(text);
+}
+
+// A person names the error that they explain. A help text says "this".
+bool explains_an_error(std::string_view text) {
+  if (!contains(text, " means")) return false;
+  const auto subject =
+      match<R"((\S+) (?:usually|typically|probably|often|normally|just|simply) means\b)">(text);
+  return subject && !has<"(?i)^(this|that|which|it|error)$">(subject[1]);
 }
 
 bool starts_as_output(std::string_view text) {
@@ -44,17 +54,17 @@ std::size_t sentence_end(std::string_view text, std::size_t begin, bool in_prose
 }  // namespace
 
 bool sounds_personal(std::string_view text) {
-  return has<R"((?:^|[ (])(?:I(?:'(?:m|ve|d|ll)\b| (?:[a-z]+ed|am|have|had|get|got|see|saw|think|was|do|did|don't|didn't|use|run|ran|try|)"
+  return has<R"((?:^|[ (])(?:I(?:'(?:m|ve|d|ll)\b| (?:[a-z]+ed|am (?:[a-z]+ing|not|new|unable|sure)|have|had|get|got|see|saw|think|was|do|did|don't|didn't|use|run|ran|try|)"
              R"(also|would|will|can|guess|suspect|believe|know|keep|just|still|found|need|want|built|set|hit|assume|hope|recommend|suggest|never|once)\b)|)"
              R"((?:[Mm]y|[Oo]ur) (?:own |\w+ )?(?:code|job|program|app|application|cluster|case|guess|run|script|side|machine|colleague|experience)s?\b|)"
              R"([Ww]e(?:'re|'ve| are| have| also)? (?:get|getting|see|seeing|saw|seen|tried|think|suspect|hit|ran into|used to)\b|)"
              R"((?:Can|Could|Would|can|could) (?:you|someone|anyone|anybody) |[Hh]ave you (?:tried|seen|checked)|)"
              R"([Aa]ny (?:ideas?|help|suggestions?|hints?|advice)\b|(?:Does|Has|has) anyone|[Ll]et (?:me|us) know|)"
-             R"((?:usually|typically|probably|often|normally|just|simply) means\b|[Ii]n my |[Ff]or me\b))"
-             R"(|^(?:Hi|Hello|Hey|Dear|Thanks|Thank you|Cheers|Regards|Best regards)\b|^(?:From|To|Cc|Sent|Subject): |\bwrote: ?$)"
+             R"([Ii]n my |[Ff]or me\b))"
+             R"(|^Hello(?:[,!]|(?: all| everyone| there| [A-Z][a-z]+),)? *$|^(?:Hi|Hey|Dear|Thanks|Thank you|Cheers|Regards|Best regards)\b|^(?:From|To|Cc|Sent|Subject): |\bwrote: ?$)"
              R"(|^(?:The|That|This|An?) (?:\w+ ){0,2}["`].*["`] (?:\w+ )?(?:error|message|warning|means|indicates))">(
              text) ||
-         is_supposing(text);
+         is_supposing(text) || explains_an_error(text);
 }
 
 std::vector<ProseFinder::Passage> ProseFinder::divide_sentences(std::string_view text) {

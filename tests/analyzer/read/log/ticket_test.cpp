@@ -102,6 +102,9 @@ TEST(Ticket, KeepsOutputAndSetsProseAside) {
        true},
       {"CUDA error: out of memory. If you need more, please ask your administrator.", true},
       {"a.out: CUDA error: out of memory. I am giving up.", true},
+      {"It gave CUDA error: out of memory. This usually means that the card is too small.", true},
+      {"Hello from rank 0, I am 1 of 4: CUDA error: out of memory", true},
+      {"Here CUDA error: out of memory usually means a leak.", false},
       {"I tried it again.\n\nCUDA error: out of memory\nAny ideas?", true},
       {"Ann wrote: > I ran the small case again on both of the nodes that we have, > and it fails: > "
        "[gpu7:04211] grid.cu:18: allocating the halo gave CUDA error: out of > memory > > Thanks",
