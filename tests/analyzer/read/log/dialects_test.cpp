@@ -44,9 +44,9 @@ std::string describe(const Case& job) {
   return text;
 }
 
-const std::vector<Sample>& samples() {
-  static const std::vector<Sample> all = [] {
-    std::vector<Sample> read;
+const std::vector<LogSample>& samples() {
+  static const std::vector<LogSample> all = [] {
+    std::vector<LogSample> read;
     std::ifstream file(SOURCE_DIR "/tests/analyzer/read/log/dialects.txt");
     bool in_log = true;
     for (std::string line; std::getline(file, line);) {
@@ -68,7 +68,7 @@ TEST(Dialects, ReadEachSample) {
 }
 
 TEST(Dialects, SurviveBeingCutAnywhere) {
-  for (const Sample& sample : samples()) {
+  for (const LogSample& sample : samples()) {
     for (std::size_t cut = 0; cut < sample.log.size(); cut += 3) {
       EXPECT_NO_THROW(read_text(sample.log.substr(0, cut))) << sample.name << ' ' << cut;
       EXPECT_NO_THROW(read_text(sample.log.substr(cut))) << sample.name << ' ' << cut;

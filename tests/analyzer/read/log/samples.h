@@ -9,14 +9,14 @@
 namespace inquest {
 
 // A log, and what `describe` must say of it.
-struct Sample {
+struct LogSample {
   std::string name;
   std::string log;
   std::string expected;
 };
 
 // One or more for each dialect, from dialects.txt.
-const std::vector<Sample>& samples();
+const std::vector<LogSample>& samples();
 
 inline Case read_text(std::string_view log, const std::vector<std::string>& patterns = {}, Case job = {}) {
   LinePatterns wanted;

@@ -79,7 +79,7 @@ TEST(Ticket, GivesTheSameVerdictHoweverItWasSaved) {
       {each_line(around("", "\r"))},
   };
   std::mt19937 random(3);
-  for (const Sample& sample : samples()) {
+  for (const LogSample& sample : samples()) {
     const std::string expected = verdict_on(sample.log);
     for (int trial = 0; trial < 40; ++trial) {
       std::string log = sample.log;
