@@ -1,13 +1,28 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
+#include <mutex>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "analyzer/diagnose/catalogue/signature.h"
 
 namespace inquest {
+
+// The signatures' words. The first search fills it, because most diagnoses need none.
+struct WordIndex {
+  struct Use {
+    std::size_t signature;
+    double count;  // weighted by where the word stands
+  };
+
+  std::once_flag filled;
+  std::unordered_map<std::string, std::vector<Use>> uses;
+  std::vector<double> lengths;  // by signature
+};
 
 struct Catalogue {
   // Reads every .toml file under the folders, each of which may also be one file. A later folder's signature
@@ -26,6 +41,7 @@ struct Catalogue {
   std::vector<Signature> signatures;  // by ID
   LinePatterns line_patterns;
   LinePatterns frame_patterns;
+  std::unique_ptr<WordIndex> words = std::make_unique<WordIndex>();
   std::vector<std::string> problems;  // each names a file or folder that was left out, and why
 };
 

@@ -4,7 +4,7 @@
 #include <cctype>
 #include <cmath>
 #include <map>
-#include <unordered_map>
+#include <numeric>
 
 namespace inquest {
 namespace {
@@ -49,18 +49,15 @@ void each_word(std::string_view text, Visit visit) {
   }
 }
 
-// How often each word of the query stands in one signature.
-struct Entry {
-  std::map<std::size_t, double> counts;
-  double length = 0;
-};
-
-Entry entry_for(const Signature& signature, const std::unordered_map<std::string, std::size_t>& query) {
-  Entry entry;
+void add_to_index(const Signature& signature, WordIndex& index) {
+  const std::size_t number = index.lengths.size();
+  double& length = index.lengths.emplace_back();
   const auto add = [&](std::string_view text, double weight) {
     each_word(text, [&](const std::string& word) {
-      entry.length += weight;
-      if (const auto found = query.find(word); found != query.end()) entry.counts[found->second] += weight;
+      length += weight;
+      std::vector<WordIndex::Use>& uses = index.uses[word];
+      if (uses.empty() || uses.back().signature != number) uses.push_back({number, 0});
+      uses.back().count += weight;
     });
   };
   add(signature.title, 3);
@@ -71,7 +68,15 @@ Entry entry_for(const Signature& signature, const std::unordered_map<std::string
     add(fix.text, 0.3);
     for (const auto& [name, value] : fix.change.settings) add(name, 0.3);
   }
-  return entry;
+}
+
+const WordIndex& index_of(const Catalogue& catalogue) {
+  WordIndex& index = *catalogue.words;
+  std::call_once(index.filled, [&] {
+    for (const Signature& signature : catalogue.signatures) add_to_index(signature, index);
+    each_word(kCommonWords, [&](const std::string& word) { index.uses.erase(word); });
+  });
+  return index;
 }
 
 }  // namespace
@@ -81,38 +86,29 @@ std::vector<SearchHit> search(const Catalogue& catalogue, std::string_view text)
   constexpr double kSaturation = 1.2;
   constexpr double kLengthWeight = 0.75;
 
-  std::unordered_map<std::string, std::size_t> query;
-  std::vector<int> repeats;
-  each_word(text, [&](const std::string& word) {
-    const auto [known, is_new] = query.try_emplace(word, repeats.size());
-    if (is_new) repeats.push_back(0);
-    ++repeats[known->second];
-  });
-  each_word(kCommonWords, [&](const std::string& word) { query.erase(word); });
+  std::map<std::string, int> query;
+  each_word(text, [&](const std::string& word) { ++query[word]; });
   if (query.empty()) return {};
 
-  const auto size = static_cast<double>(catalogue.signatures.size());
-  std::vector<Entry> entries;
-  std::vector<int> holders(repeats.size());
-  double mean_length = 0;
-  for (const Signature& signature : catalogue.signatures) {
-    const Entry& entry = entries.emplace_back(entry_for(signature, query));
-    for (const auto& [word, count] : entry.counts) ++holders[word];
-    mean_length += entry.length / size;
-  }
-
-  std::vector<SearchHit> hits;
-  for (std::size_t index = 0; index < entries.size(); ++index) {
-    const Entry& entry = entries[index];
-    if (entry.counts.empty()) continue;
-    SearchHit hit{&catalogue.signatures[index], 0, static_cast<int>(entry.counts.size())};
-    const double damping = kSaturation * (1 - kLengthWeight + kLengthWeight * entry.length / mean_length);
-    for (const auto& [word, count] : entry.counts) {
-      const double rarity = std::log(1 + (size - holders[word] + 0.5) / (holders[word] + 0.5));
-      hit.score += rarity * (1 + std::log(repeats[word])) * count * (kSaturation + 1) / (count + damping);
+  const WordIndex& index = index_of(catalogue);
+  const auto size = static_cast<double>(index.lengths.size());
+  const double mean_length = std::reduce(index.lengths.begin(), index.lengths.end()) / size;
+  std::vector<SearchHit> hits(index.lengths.size());
+  for (const auto& [word, repeats] : query) {
+    const auto found = index.uses.find(word);
+    if (found == index.uses.end()) continue;
+    const auto holders = static_cast<double>(found->second.size());
+    const double weight = std::log(1 + (size - holders + 0.5) / (holders + 0.5)) * (1 + std::log(repeats));
+    for (const auto& [signature, count] : found->second) {
+      const double damping =
+          kSaturation * (1 - kLengthWeight + kLengthWeight * index.lengths[signature] / mean_length);
+      SearchHit& hit = hits[signature];
+      hit.signature = &catalogue.signatures[signature];
+      hit.score += weight * count * (kSaturation + 1) / (count + damping);
+      ++hit.shared_words;
     }
-    hits.push_back(hit);
   }
+  std::erase_if(hits, [](const SearchHit& hit) { return hit.shared_words == 0; });
   std::ranges::stable_sort(hits, std::greater(), &SearchHit::score);
   return hits;
 }
