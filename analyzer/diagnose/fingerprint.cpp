@@ -72,18 +72,29 @@ std::string mpi_call_of(const Process& process) {
   return lowered(name);
 }
 
-// The stack runs out at any point of a recursion, or in whatever that calls.
-std::string recursion_in(const Stack& stack) {
-  std::map<std::string_view, int> counts;
-  for (const Frame& frame : stack) {
-    if (!frame.function.empty()) ++counts[frame.function];
-  }
-  const auto repeated = std::ranges::find_if(counts, [](const auto& count) { return count.second > 3; });
-  return repeated == counts.end() ? "" : bare_name(repeated->first);
+// Lines and offsets change with an edit, so they count only where names do not tell places apart.
+std::string frame_part(const Frame& frame, bool is_innermost) {
+  const std::string name = bare_name(frame.function);
+  const std::string_view owner = stem_of(frame.file.empty() ? frame.module : frame.file);
+  if (name.empty())
+    return fmt::format("{}+{}\n", owner, frame.line > 0 ? frame.line : frame.offset.value_or(0));
+  if (!is_main(name)) return name + '\n';
+  if (is_innermost) return fmt::format("main of {}:{}\n", owner, frame.line);
+  // A trace without modules has its files on lines of their own, which a mail may lose.
+  return fmt::format("main of {}\n", frame.module.empty() && name != "<module>" ? "" : owner);
 }
 
-// Empty if the stack tells nothing. Lines and offsets change with an edit, so they count only where names do
-// not tell places apart.
+// The stack runs out at any point of a recursion, or in whatever that calls. Empty if there is none.
+std::string recursion_in(const Stack& stack) {
+  constexpr int kFewestTurns = 4;
+  std::map<std::string, int> turns;
+  for (const Frame& frame : stack) ++turns[frame_part(frame, false)];
+  const auto repeated =
+      std::ranges::find_if(turns, [](const auto& turn) { return turn.second >= kFewestTurns; });
+  return repeated == turns.end() ? "" : repeated->first;
+}
+
+// Empty if the stack tells nothing.
 std::string place_part(const Process& process) {
   const Stack& stack = process.frames();
   if (const Fact* overflow = process.facts.find("fault.stack_overflow");
@@ -91,20 +102,7 @@ std::string place_part(const Process& process) {
     if (std::string recursion = recursion_in(stack); !recursion.empty()) return recursion;
   }
   std::string text;
-  for (const Frame* frame : telling_frames(stack)) {
-    const std::string name = bare_name(frame->function);
-    const std::string_view owner = stem_of(frame->file.empty() ? frame->module : frame->file);
-    if (name.empty()) {
-      text += fmt::format("{}+{}\n", owner, frame->line > 0 ? frame->line : frame->offset.value_or(0));
-    } else if (is_main(name) && text.empty()) {
-      text += fmt::format("main of {}:{}\n", owner, frame->line);
-    } else if (is_main(name)) {
-      // A trace without modules has its files on lines of their own, which a mail may lose.
-      text += fmt::format("main of {}\n", frame->module.empty() && name != "<module>" ? "" : owner);
-    } else {
-      text += name + '\n';
-    }
-  }
+  for (const Frame* frame : telling_frames(stack)) text += frame_part(*frame, text.empty());
   if (const auto top = top_of(stack); text.empty() && top)
     text = fmt::format("{} {}\n", stem_of(stack[*top].module), bare_name(stack[*top].function));
   return text.empty() ? text : text + mpi_call_of(process);
@@ -146,6 +144,12 @@ std::string leftovers_of(const Case& job) {
   return text;
 }
 
+// A kill strikes anywhere, unless the launcher stopped a rank that was reporting its error.
+bool failed_in_place(const Process& process, const Finding* best) {
+  return process.state != State::killed ||
+         (best && !best->processes.empty() && best->signature->cause != "host-memory");
+}
+
 std::string description_of(const Diagnosis& diagnosis) {
   static const RE2 assertion(R"(Assertion [`'"](.+?)[`'"] failed)");
   const Finding* best = diagnosis.findings.empty() ? nullptr : diagnosis.findings.data();
@@ -157,13 +161,17 @@ std::string description_of(const Diagnosis& diagnosis) {
   const std::string program(known ? stem_of(to_string(known->value)) : "");
   const Group* group = decisive_group(diagnosis);
   const Process* process = group ? &diagnosis.first_of(*group) : nullptr;
-  // A kill comes from outside, at any place.
   if (best && best->signature->cause == "time-limit") return text + program;
-  const std::string place = process && process->state != State::killed ? place_part(*process) : "";
   if (best) text += matches_in(*best, assertion);
-  if (!place.empty()) return fmt::format("{}{}\n{}", text, process->signal.value_or(0), place);
+  if (process && process->state == State::crashed)
+    text += fmt::format("signal {}\n", process->signal.value_or(0));
+  if (process && failed_in_place(*process, best)) {
+    if (const std::string place = place_part(*process); !place.empty()) return text + place;
+  }
+  // Each MPI has its own statuses for its errors.
+  if (process && !process->signal && (!best || best->signature->cause == "application"))
+    text += fmt::format("status {}\n", process->exit_status.value_or(0));
   if (best) return text + program + '\n' + message_part(*best);
-  if (process) text += fmt::format("{} {}\n", process->signal.value_or(0), process->exit_status.value_or(0));
   return text + program + '\n' + leftovers_of(diagnosis.job);
 }
 
@@ -172,7 +180,8 @@ std::string description_of(const Diagnosis& diagnosis) {
 std::string bare_name(std::string_view function) {
   // Clones and outlined regions, Julia's serial numbers, and Fortran's modules and underscores.
   static const RE2 decoration(
-      R"(^(?:::|__\w+_MOD_|j(?:ulia|fptr|api\d)_)|(?:\.\w+|_\d{3,}|_+)$|( const| &+| )+$)");
+      R"(^(?:::|__\w+_MOD_|j(?:ulia|fptr|api\d)_)|)"
+      R"((?:\.(?:cold|isra|constprop|part|lto_priv|llvm|omp_outlined|_omp_fn|\d+)|_\d{3,}|_+)$|( const| &+| )+$)");
   if (function.starts_with('<') && function.ends_with('>')) return std::string(function);  // Python's
   std::string name = without_brackets(function);
   while (RE2::Replace(&name, decoration, "")) continue;

@@ -1,6 +1,7 @@
 #include "analyzer/triage/entry.h"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -86,6 +87,16 @@ std::string place_in(const Stack& stack) {
   return frame.line > 0 ? fmt::format("{} ({})", name, place_of(frame)) : name;
 }
 
+bool is_bundle(const std::string& path) {
+  return path.ends_with(".zip");
+}
+
+// Each redacted bundle numbers its nodes and GPUs from one.
+bool is_stand_in(const Hardware& hardware) {
+  static const RE2 host(R"(host\d+|198\.18\.[\d.]+)");
+  return RE2::FullMatch(hardware.host, host) || hardware.gpu.starts_with("GPU-00000000-");
+}
+
 // A case drops the output that no signature asks for, and that may be all that sets two unknown failures
 // apart.
 std::string digest_of_text(const std::vector<std::string>& inputs) {
@@ -117,6 +128,7 @@ Entry read_entry(const std::string& path, const Catalogue& catalogue) {
                 .seen = time_of(diagnosis.job, inputs),
                 .fingerprint = diagnosis.fingerprint,
                 .hardware = hardware_of(diagnosis)};
+    if (std::ranges::any_of(inputs, is_bundle)) std::erase_if(entry.hardware, is_stand_in);
     if (const Group* group = decisive_group(diagnosis))
       entry.place = place_in(diagnosis.first_of(*group).frames());
     if (diagnosis.findings.empty()) {

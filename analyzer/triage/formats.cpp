@@ -128,6 +128,9 @@ std::string to_text(const Queue& queue) {
     text += fmt::format("\n{:6}  {}{}\n", members.size(), one_line(group.surest->title),
                         group.signature.empty() ? "" : fmt::format("   [{}]", group.confidence));
     if (!group.places.empty()) text += fmt::format("        in {}\n", some_of(group.places));
+    const Signature* signature = group.surest->signature;
+    if (members.size() > 1 && group.places.empty() && signature && signature->role != Role::cause)
+      text += "        at no known place, so these may be different faults\n";
     text += fmt::format("        {}  {}  {}\n        {}\n", group.surest->fingerprint,
                         group.signature.empty() ? "-" : one_line(group.signature), dates_of(group),
                         some_of(group.paths));

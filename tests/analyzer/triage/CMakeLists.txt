@@ -1,0 +1,1 @@
+inquest_test(triage_test SOURCES triage_test.cpp LIBRARIES inquest_triage inquest_read)
