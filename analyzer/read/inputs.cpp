@@ -1,10 +1,15 @@
 #include "analyzer/read/inputs.h"
 
+#include <fmt/format.h>
+
 #include <filesystem>
 
+#include "analyzer/read/bundle/bundle.h"
+#include "analyzer/read/bundle/log_excerpt.h"
 #include "analyzer/read/input_error.h"
 #include "analyzer/read/log/read_log.h"
 #include "analyzer/read/record/case_folder.h"
+#include "collector/store/merger.h"
 #include "collector/store/record_file.h"
 
 namespace inquest {
@@ -21,23 +26,73 @@ bool is_case_file(const std::filesystem::path& path) {
   }
 }
 
+enum class InputKind { folder, case_file, bundle, log };
+
+InputKind kind_of(const std::string& path) {
+  if (path == "-") return InputKind::log;
+  if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) return InputKind::folder;
+  if (is_case_file(path)) return InputKind::case_file;
+  return is_bundle(path) ? InputKind::bundle : InputKind::log;
+}
+
+// Reads the records of an input that is no bundle, and returns its logs.
+std::vector<std::string> read_records(const std::string& path, InputKind kind, Case& into) {
+  if (kind == InputKind::log) return {path};
+  if (kind == InputKind::folder) return read_case_folder(path, into);
+  read_case_file(path, into);
+  return {};
+}
+
 }  // namespace
 
 Case read_inputs(const std::vector<std::string>& paths, const LinePatterns& wanted) {
   Case job;
   std::vector<std::string> logs;
   for (const std::string& path : paths) {
-    if (std::error_code ignored; path != "-" && std::filesystem::is_directory(path, ignored)) {
-      for (std::string& log : read_case_folder(path, job)) logs.push_back(std::move(log));
-    } else if (path != "-" && is_case_file(path)) {
-      read_case_file(path, job);
+    if (const InputKind kind = kind_of(path); kind == InputKind::bundle) {
+      read_material(read_bundle(path), wanted, job);
     } else {
-      logs.push_back(path);
+      for (std::string& log : read_records(path, kind, job)) logs.push_back(std::move(log));
     }
   }
   // Logs come last, to join the processes that the records have described.
   for (const std::string& log : logs) read_log_file(log, wanted, job);
   return job;
+}
+
+Material gather_inputs(const std::vector<std::string>& paths, const LinePatterns& wanted) {
+  Material all;
+  store::Merger merger;
+  RepeatedProbes probes;
+  const auto add_log = [&](std::string text) {
+    // A file's own name may tell who or what it is about.
+    all.logs.push_back({fmt::format("output-{}.log", all.logs.size() + 1), std::move(text)});
+  };
+  for (const std::string& path : paths) {
+    const InputKind kind = kind_of(path);
+    if (kind == InputKind::bundle) {
+      Material bundle = read_bundle(path);
+      merger.add(std::move(bundle.record));
+      for (Log& log : bundle.logs) add_log(std::move(log.text));
+      all.warnings.insert(all.warnings.end(), bundle.warnings.begin(), bundle.warnings.end());
+      continue;
+    }
+    // The reader decides which files of a folder belong to the job, and warns of the others by their paths.
+    Case read;
+    for (const std::string& log : read_records(path, kind, read))
+      add_log(excerpt_of_log(log, wanted, all.warnings));
+    for (const std::string& file : read.sources) {
+      store::Record record = store::read_record(file);
+      probes.shorten(record);
+      merger.add(std::move(record));
+    }
+    const std::string folder = std::filesystem::path(path) / "";
+    for (const std::string& warning : read.warnings) {
+      if (warning.starts_with(folder)) all.warnings.push_back(warning.substr(folder.size()));
+    }
+  }
+  all.record = merger.take();
+  return all;
 }
 
 }  // namespace inquest

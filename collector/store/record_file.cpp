@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <fstream>
 #include <memory>
+#include <utility>
 
 #include "schema_text.h"
 
@@ -132,11 +133,14 @@ std::string header_of(const std::string& path) {
   return header;
 }
 
+bool starts_as_database(std::string_view header) {
+  return header.size() >= 6 && kMagic.starts_with(header.substr(0, kMagic.size()));
+}
+
 // SQLite would call a short file "malformed", which does not tell the user to copy it again.
-void check_header(const std::string& path) {
-  const std::string header = header_of(path);
+void check_header(const std::string& header, std::uintmax_t size) {
   if (header.empty()) throw StoreError("the file is empty");
-  if (!looks_like_database(path)) throw StoreError("it is not a SQLite database");
+  if (!starts_as_database(header)) throw StoreError("it is not a SQLite database");
   if (header.size() < kHeaderBytes) throw StoreError("the file is cut off");
   const auto number = [&](std::size_t offset, std::size_t bytes) {
     Integer value = 0;
@@ -149,8 +153,7 @@ void check_header(const std::string& path) {
     throw StoreError(
         fmt::format("it has format {}, and this Inquest reads up to {}: upgrade", number(60, 4), kVersion));
   }
-  const auto size = static_cast<Integer>(std::filesystem::file_size(path));
-  if (const Integer whole = number(16, 2) * number(28, 4); size < whole) {
+  if (const Integer whole = number(16, 2) * number(28, 4); std::cmp_less(size, whole)) {
     throw StoreError(fmt::format("the file is cut off: it has {} of {} bytes", size, whole));
   }
 }
@@ -161,6 +164,23 @@ std::string immutable_uri(const std::string& path) {
     uri += letter == '/' ? "/" : fmt::format("%{:02x}", letter);
   }
   return uri + "?immutable=1";
+}
+
+Record read_rows(const Database& database) {
+  try {
+    // A stranger's file could hide endless work in a view or a virtual table.
+    sqlite3_db_config(database.get(), SQLITE_DBCONFIG_DEFENSIVE, 1, nullptr);
+    sqlite3_db_config(database.get(), SQLITE_DBCONFIG_ENABLE_VIEW, 0, nullptr);
+    sqlite3_db_config(database.get(), SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, nullptr);
+    sqlite3_drop_modules(database.get(), nullptr);
+    database.execute("PRAGMA cell_size_check = ON");
+    Record record;
+    std::apply([&](auto&... rows) { (select(database, rows), ...); }, Record::tables(record));
+    if (record.nodes.empty()) throw StoreError("it names no node");
+    return record;
+  } catch (const StoreError& error) {
+    throw StoreError(fmt::format("the record is damaged: {}", error.what()));
+  }
 }
 
 }  // namespace
@@ -200,27 +220,21 @@ std::string serialize(const Record& record) {
 }
 
 bool looks_like_database(const std::string& path) {
-  const std::string start = header_of(path).substr(0, kMagic.size());
-  return start.size() >= 6 && kMagic.starts_with(start);
+  return starts_as_database(header_of(path));
 }
 
 Record read_record(const std::string& path) {
-  check_header(path);
-  try {
-    const Database database(immutable_uri(path), SQLITE_OPEN_READONLY | SQLITE_OPEN_URI);
-    // A stranger's file could hide endless work in a view or a virtual table.
-    sqlite3_db_config(database.get(), SQLITE_DBCONFIG_DEFENSIVE, 1, nullptr);
-    sqlite3_db_config(database.get(), SQLITE_DBCONFIG_ENABLE_VIEW, 0, nullptr);
-    sqlite3_db_config(database.get(), SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, nullptr);
-    sqlite3_drop_modules(database.get(), nullptr);
-    database.execute("PRAGMA cell_size_check = ON");
-    Record record;
-    std::apply([&](auto&... rows) { (select(database, rows), ...); }, Record::tables(record));
-    if (record.nodes.empty()) throw StoreError("it names no node");
-    return record;
-  } catch (const StoreError& error) {
-    throw StoreError(fmt::format("the record is damaged: {}", error.what()));
-  }
+  const std::string header = header_of(path);
+  check_header(header, std::filesystem::file_size(path));
+  return read_rows(Database(immutable_uri(path), SQLITE_OPEN_READONLY | SQLITE_OPEN_URI));
+}
+
+Record deserialize(std::string bytes) {
+  check_header(bytes.substr(0, kHeaderBytes), bytes.size());
+  const Database database(":memory:", SQLITE_OPEN_READWRITE);
+  database.check(sqlite3_deserialize(database.get(), "main", reinterpret_cast<unsigned char*>(bytes.data()),
+                                     std::ssize(bytes), std::ssize(bytes), SQLITE_DESERIALIZE_READONLY));
+  return read_rows(database);
 }
 
 }  // namespace inquest::store

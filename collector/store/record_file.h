@@ -31,4 +31,7 @@ bool looks_like_database(const std::string& path);
 // Never writes or locks. Throws StoreError for a file that is missing, cut off, damaged, foreign or newer.
 Record read_record(const std::string& path);
 
+// The same for the bytes of a file.
+Record deserialize(std::string bytes);
+
 }  // namespace inquest::store
