@@ -2,8 +2,11 @@
 
 #include <fmt/format.h>
 
+#include "analyzer/cli/report.h"
 #include "analyzer/read/inputs.h"
+#include "analyzer/report/html.h"
 #include "analyzer/report/json.h"
+#include "analyzer/report/markdown.h"
 #include "analyzer/report/terminal.h"
 #include "analyzer/report/text.h"
 
@@ -18,6 +21,14 @@ Catalogue load_catalogue() {
 
 int analyze(const AnalyzeOptions& options) {
   const Catalogue catalogue = load_catalogue();
+  if (options.format == "markdown" || options.format == "html") {
+    const Report made = make_report(gather_inputs(options.inputs, catalogue.line_patterns), catalogue,
+                                    options.audience, options.binaries);
+    fmt::print("{}", options.format == "html" ? to_html(made) : to_markdown(made));
+    std::fflush(stdout);
+    show_replacements(made.replacements, options.full);
+    return 0;
+  }
   Case job = read_inputs(options.inputs, catalogue.line_patterns);
   name_frames(options.binaries, job);
   const Diagnosis diagnosis = diagnose(std::move(job), catalogue);

@@ -5,6 +5,7 @@
 
 #include "analyzer/diagnose/catalogue/catalogue.h"
 #include "analyzer/read/state/binaries.h"
+#include "analyzer/report/redact/redactor.h"
 
 namespace inquest {
 
@@ -12,6 +13,7 @@ struct AnalyzeOptions {
   std::vector<std::string> inputs;
   std::string format = "text";
   bool full = false;
+  Audience audience = Audience::everyone;  // of Markdown and HTML
   Binaries binaries;
 };
 

@@ -2,18 +2,31 @@
 #include <fmt/format.h>
 
 #include "analyzer/cli/analyze.h"
+#include "analyzer/cli/report.h"
 #include "analyzer/cli/run.h"
 #include "analyzer/cli/score.h"
 #include "analyzer/cli/signatures.h"
+#include "analyzer/cli/triage.h"
 #include "analyzer/report/terminal.h"
 
 namespace inquest {
 namespace {
 
 constexpr int kBadInput = 2;
+constexpr const char* kInputs = "Case folders, case files, bundles and logs; - is standard input";
 
 void add_format(CLI::App& command, std::string& format, const std::vector<std::string>& formats) {
   command.add_option("--format", format)->check(CLI::IsMember(formats))->capture_default_str();
+}
+
+CLI::Option* add_audience(CLI::App& command, Audience& audience) {
+  const auto choose = [&audience](const std::string& name) {
+    audience = name == "site" ? Audience::site : Audience::everyone;
+  };
+  return command
+      .add_option_function<std::string>("--audience", choose, "For site, names are kept; secrets never are")
+      ->check(CLI::IsMember({"public", "site"}))
+      ->default_str("public");
 }
 
 // Each function below declares one command, which stores its exit status when it has run.
@@ -48,9 +61,9 @@ void add_snapshot(CLI::App& app, int& status) {
 void add_analyze(CLI::App& app, int& status) {
   auto options = std::make_shared<AnalyzeOptions>();
   CLI::App* command = app.add_subcommand("analyze", "Diagnose one job from its case or its output");
-  command->add_option("INPUT", options->inputs, "Case folders, case files and logs; - is standard input")
-      ->required();
-  add_format(*command, options->format, {"text", "json"});
+  command->add_option("INPUT", options->inputs, kInputs)->required();
+  add_format(*command, options->format, {"text", "json", "markdown", "html"});
+  const CLI::Option* audience = add_audience(*command, options->audience);
   command->add_flag("--full", options->full, "Show every fix, thread and frame");
   command
       ->add_option("--exe", options->binaries.files, "The program or a library that ran, to name its frames")
@@ -58,7 +71,31 @@ void add_analyze(CLI::App& app, int& status) {
       ->allow_extra_args(false);
   command->add_option("--sysroot", options->binaries.sysroot, "The job's file system, or / if it is this one")
       ->type_name("DIR");
-  command->callback([options, &status] { status = analyze(*options); });
+  command->callback([options, audience, &status] {
+    // Otherwise the user would take the output for redacted.
+    if (*audience && (options->format == "text" || options->format == "json"))
+      throw CLI::ValidationError("--audience", "only markdown and html are redacted");
+    status = analyze(*options);
+  });
+}
+
+void add_report(CLI::App& app, int& status) {
+  auto options = std::make_shared<ReportOptions>();
+  CLI::App* command = app.add_subcommand("report", "Write a redacted bundle for a bug tracker");
+  command->add_option("INPUT", options->inputs, kInputs)->required();
+  command->add_option("-o,--output", options->output)->type_name("FILE.zip")->capture_default_str();
+  add_audience(*command, options->audience);
+  command->add_flag("-f,--force", options->force, "Replace the file if it exists");
+  command->add_flag("--full", options->list_all, "List every value that was replaced");
+  command->callback([options, &status] { status = report(*options); });
+}
+
+void add_triage(CLI::App& app, int& status) {
+  auto options = std::make_shared<TriageOptions>();
+  CLI::App* command = app.add_subcommand("triage", "Diagnose a queue of jobs, and group the duplicates");
+  command->add_option("FOLDER", options->folders, "Holds a case, a bundle or a log for each job")->required();
+  add_format(*command, options->format, {"text", "json", "csv"});
+  command->callback([options, &status] { status = triage(*options); });
 }
 
 void add_score(CLI::App& app, int& status) {
@@ -110,6 +147,8 @@ int run_command_line(int argc, char** argv) {
   const CLI::App* run = add_run(app, status);
   add_snapshot(app, status);
   add_analyze(app, status);
+  add_report(app, status);
+  add_triage(app, status);
   add_score(app, status);
   add_signatures(app, status);
   try {

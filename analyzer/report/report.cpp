@@ -1,0 +1,72 @@
+#include "analyzer/report/report.h"
+
+#include <fmt/format.h>
+
+#include <map>
+
+#include "analyzer/report/redact/redact.h"
+#include "analyzer/report/thinning.h"
+
+namespace inquest {
+namespace {
+
+Case case_of(const Material& material, const Catalogue& catalogue, const Binaries& binaries) {
+  Case job;
+  read_material(material, catalogue.line_patterns, job);
+  name_frames(binaries, job);
+  return job;
+}
+
+std::string verdict_of(const Diagnosis& diagnosis) {
+  if (diagnosis.findings.empty()) return "no finding, with fingerprint " + diagnosis.fingerprint;
+  const Finding& best = diagnosis.findings[0];
+  return fmt::format("{} ({}), with fingerprint {}", best.signature->id, to_string(best.confidence),
+                     diagnosis.fingerprint);
+}
+
+}  // namespace
+
+std::string Report::redaction_note() const {
+  std::map<Private, int> counts;
+  for (const Replacement& replacement : replacements) ++counts[replacement.kind];
+  std::vector<std::string> parts;
+  parts.reserve(counts.size());
+  for (const auto& [kind, count] : counts) {
+    const std::string_view noun = to_string(kind);
+    parts.push_back(fmt::format("{} {}{}", count, noun, count == 1 ? "" : noun.ends_with('s') ? "es" : "s"));
+  }
+  if (parts.empty()) parts.emplace_back("nothing");
+  return fmt::format("Redacted for {}: {} replaced.",
+                     audience == Audience::site ? "the site, with names kept" : "the public",
+                     fmt::join(parts, ", "));
+}
+
+Report make_report(Material material, const Catalogue& catalogue, Audience audience,
+                   const Binaries& binaries) {
+  Redactor redactor(audience);
+  // The catalogue's prose serves as a dictionary of the field.
+  for (const Signature& signature : catalogue.signatures)
+    redactor.common(signature.title + ' ' + signature.explain + ' ' + signature.not_proven);
+  std::string verdict;
+  {
+    const Diagnosis original = diagnose(case_of(material, catalogue, binaries), catalogue);
+    verdict = verdict_of(original);
+    const std::size_t thinned = thin(material.record, original);
+    redact(material, original.job, redactor);
+    if (thinned > 0) {
+      material.warnings.push_back(fmt::format(
+          "To save space, {} processes keep only their latest calls and the memory that those touch",
+          thinned));
+    }
+  }
+  Case job = case_of(material, catalogue, binaries);
+  if (!binaries.files.empty() || !binaries.sysroot.empty()) redact_frames(job, redactor);
+  Diagnosis diagnosis = diagnose(std::move(job), catalogue);
+  if (verdict_of(diagnosis) != verdict) {
+    material.warnings.push_back("Before redaction the verdict was " + verdict);
+    diagnosis.job.warnings.push_back(material.warnings.back());
+  }
+  return {std::move(material), std::move(diagnosis), audience, redactor.replacements()};
+}
+
+}  // namespace inquest
