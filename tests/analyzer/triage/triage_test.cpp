@@ -210,6 +210,17 @@ TEST_F(Triage, NamesANodeAndAGpuThatKeepFailing) {
   EXPECT_THAT(to_text(run()), HasSubstr("2  GPU 0000:3b:00 on gpu2: 1 fault, 2 hardware errors"));
 }
 
+TEST(TriageHardware, NamesARecordedRanksGpuAsItsNodeDoes) {
+  for (const auto& [visible, gpu] : {std::pair("", "1"), {"2,3", "3"}, {"GPU-1f", "GPU-1f"}}) {
+    Process process{.id = {"gpu7"}, .state = State::aborted, .messages = {{"CUDA error: out of memory"}}};
+    process.activity.emplace();
+    process.memory = Memory{.live = {{.location = Location::device, .device = 1}}};
+    if (*visible) process.facts.set("env.CUDA_VISIBLE_DEVICES", visible);
+    EXPECT_THAT(hardware_of(diagnose({.processes = {process}}, catalogue())),
+                ElementsAre(Hardware{"gpu7"}, Hardware{"gpu7", gpu}));
+  }
+}
+
 TEST_F(Triage, NamesNoNodeForChanceOrForAStandIn) {
   for (int job = 0; job < 36; ++job)
     write(std::to_string(job), crash_in("pack", fmt::format("n{}", job % 12)));
