@@ -69,7 +69,10 @@ std::string mpi_call_of(const Process& process) {
     if (!name.empty()) break;
     RE2::FullMatch(frame.function, call, &name);
   }
-  return lowered(name);
+  // A message is copied, and faults, in whichever call happens to make progress.
+  static const RE2 progress(
+      R"((?i)i?[bsr]?send.*|i?m?recv|i?m?probe|(wait|test|start)(all|any|some)?|barrier)");
+  return process.state == State::crashed && RE2::FullMatch(name, progress) ? "message" : lowered(name);
 }
 
 // Lines and offsets change with an edit, so they count only where names do not tell places apart.
