@@ -8,9 +8,9 @@
 
 #include "analyzer/diagnose/facts/layers.h"
 #include "analyzer/diagnose/fingerprint.h"
+#include "analyzer/read/bundle/bundle.h"
 #include "analyzer/read/input_error.h"
 #include "analyzer/read/inputs.h"
-#include "analyzer/read/log/log_file.h"
 #include "analyzer/triage/queue.h"
 #include "collector/store/record_file.h"
 
@@ -41,8 +41,8 @@ std::vector<std::string> inputs_of(const std::string& path) {
   return inputs;
 }
 
-// A job's folder may also hold its program or a core file.
-Case read_what_can_be(const std::vector<std::string>& inputs, const LinePatterns& wanted) {
+// A job's folder may also hold its program or a core file. Those are taken out of `inputs`.
+Case read_what_can_be(std::vector<std::string>& inputs, const LinePatterns& wanted) {
   try {
     return read_inputs(inputs, wanted);
   } catch (const InputError&) {
@@ -58,7 +58,8 @@ Case read_what_can_be(const std::vector<std::string>& inputs, const LinePatterns
       }
     }
     if (readable.empty()) throw;
-    Case job = read_inputs(readable, wanted);
+    inputs = std::move(readable);
+    Case job = read_inputs(inputs, wanted);
     job.warnings.insert(job.warnings.end(), warnings.begin(), warnings.end());
     return job;
   }
@@ -87,10 +88,6 @@ std::string place_in(const Stack& stack) {
   return frame.line > 0 ? fmt::format("{} ({})", name, place_of(frame)) : name;
 }
 
-bool is_bundle(const std::string& path) {
-  return path.ends_with(".zip");
-}
-
 // Each redacted bundle numbers its nodes and GPUs from one.
 bool is_stand_in(const Hardware& hardware) {
   static const RE2 host(R"(host\d+|198\.18\.[\d.]+)");
@@ -99,21 +96,9 @@ bool is_stand_in(const Hardware& hardware) {
 
 // A case drops the output that no signature asks for, and that may be all that sets two unknown failures
 // apart.
-std::string digest_of_text(const std::vector<std::string>& inputs) {
-  constexpr std::size_t kTail = 16 << 10;
+std::string digest_of_text(const std::vector<std::string>& inputs, const LinePatterns& wanted) {
   std::string text;
-  std::vector<std::string> ignored;
-  const auto keep_tail = [&](std::string_view more) {
-    text += more.substr(more.size() - std::min(more.size(), kTail));
-    text.erase(0, text.size() - std::min(text.size(), kTail));
-  };
-  for (const std::string& input : inputs) {
-    try {
-      logs::stream_log(input, keep_tail, ignored);
-    } catch (const InputError&) {
-      continue;  // a record, which has no text
-    }
-  }
+  for (const Log& log : gather_inputs(inputs, wanted).logs) text += log.text + '\n';
   return text.empty() ? "" : '-' + digest_of(vocabulary_of(text)).substr(0, 8);
 }
 
@@ -121,19 +106,21 @@ std::string digest_of_text(const std::vector<std::string>& inputs) {
 
 Entry read_entry(const std::string& path, const Catalogue& catalogue) {
   try {
-    const std::vector<std::string> inputs = inputs_of(path);
+    std::vector<std::string> inputs = inputs_of(path);
     const Diagnosis diagnosis = diagnose(read_what_can_be(inputs, catalogue.line_patterns), catalogue);
     Entry entry{.path = path,
                 .warnings = diagnosis.job.warnings,
                 .seen = time_of(diagnosis.job, inputs),
                 .fingerprint = diagnosis.fingerprint,
                 .hardware = hardware_of(diagnosis)};
-    if (std::ranges::any_of(inputs, is_bundle)) std::erase_if(entry.hardware, is_stand_in);
+    std::erase_if(entry.hardware, [&](const Hardware& hardware) {
+      return is_stand_in(hardware) && std::ranges::any_of(inputs, is_bundle);
+    });
     if (const Group* group = decisive_group(diagnosis))
       entry.place = place_in(diagnosis.first_of(*group).frames());
     if (diagnosis.findings.empty()) {
       entry.title = "No known failure fits";
-      if (entry.place.empty()) entry.fingerprint += digest_of_text(inputs);
+      if (entry.place.empty()) entry.fingerprint += digest_of_text(inputs, catalogue.line_patterns);
     } else {
       const Finding& best = diagnosis.findings[0];
       entry.signature = best.signature;

@@ -221,13 +221,23 @@ TEST(TriageHardware, NamesARecordedRanksGpuAsItsNodeDoes) {
   }
 }
 
-TEST_F(Triage, NamesNoNodeForChanceOrForAStandIn) {
+TEST_F(Triage, NamesNoNodeThatAppearsByChance) {
   for (int job = 0; job < 36; ++job)
     write(std::to_string(job), crash_in("pack", fmt::format("n{}", job % 12)));
-  for (int job = 0; job < 9; ++job) write(fmt::format("{}.zip", job), crash_in("pack", "host1"));
   EXPECT_THAT(suspects(), IsEmpty());
   for (int job = 36; job < 42; ++job) write(std::to_string(job), crash_in("pack", "n3"));
   EXPECT_THAT(suspects(), ElementsAre("n3/ 9"));
+}
+
+TEST_F(Triage, JoinsBundlesToTheirTicketsWithoutBlamingAStandIn) {
+  for (const std::string host : {"nid001", "nid002", "nid003"}) {
+    write(host, crash({"/home/ann/halo(+0x1431)"}, host));
+    const std::string command =
+        fmt::format("{0}/bin/inquest report -o {1}.zip {1} >/dev/null 2>&1", BUILD_DIR, path(host));
+    ASSERT_EQ(std::system(command.c_str()), 0);
+  }
+  EXPECT_THAT(groups(), ElementsAre(testing::SizeIs(6)));
+  EXPECT_THAT(suspects(), IsEmpty());
 }
 
 TEST(TriageFormats, KeepHostileTextAsText) {
