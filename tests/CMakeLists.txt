@@ -1,8 +1,8 @@
 find_package(GTest REQUIRED)
 
-# A test program, run whole by CTest. SOURCE_DIR and BUILD_DIR name the two trees.
+# A test program, run by CTest whole or in SHARDS parts. SOURCE_DIR and BUILD_DIR name the two trees.
 function(inquest_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 TEST "" "" "SOURCES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 TEST "" "SHARDS" "SOURCES;LIBRARIES")
   add_executable(${name} ${TEST_SOURCES})
   target_link_libraries(${name} PRIVATE ${TEST_LIBRARIES} GTest::gmock GTest::gtest_main)
   target_compile_definitions(${name} PRIVATE
@@ -10,7 +10,16 @@ function(inquest_test name)
   # Optimising test code costs more time than it saves.
   target_compile_options(${name} PRIVATE -O0)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
-  add_test(NAME ${name} COMMAND ${name})
+  if(NOT TEST_SHARDS)
+    add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
+    return()
+  endif()
+  foreach(shard RANGE 1 ${TEST_SHARDS})
+    math(EXPR index "${shard} - 1")
+    add_test(NAME ${name}_${shard} COMMAND ${name} --gtest_brief=1)
+    set_tests_properties(${name}_${shard} PROPERTIES
+      ENVIRONMENT "GTEST_TOTAL_SHARDS=${TEST_SHARDS};GTEST_SHARD_INDEX=${index}")
+  endforeach()
 endfunction()
 
 # Each folder of tests brings its own CMakeLists.txt.

@@ -48,6 +48,7 @@ struct CudaError {
   SharedStack site;
   std::optional<std::uint64_t> bytes;  // that an allocation asked for
   std::int64_t later_launches = 0;
+  std::int64_t time = 0;
 };
 
 struct Sample {

@@ -230,8 +230,10 @@ struct CudaError {
   MaybeInteger site;
   MaybeInteger bytes;
   Integer later_launches = 0;
+  Integer time = 0;
   static auto columns(auto& row) {
-    return std::tie(row.process, row.which, row.code, row.call, row.site, row.bytes, row.later_launches);
+    return std::tie(row.process, row.which, row.code, row.call, row.site, row.bytes, row.later_launches,
+                    row.time);
   }
 };
 

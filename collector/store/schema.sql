@@ -168,7 +168,8 @@ CREATE TABLE cuda_error (
   call TEXT NOT NULL,
   site INTEGER,
   bytes INTEGER,              -- that an allocation asked for
-  later_launches INTEGER NOT NULL
+  later_launches INTEGER NOT NULL,
+  time INTEGER NOT NULL
 );
 
 -- The last launches, newest first; after a sticky error, those before it.

@@ -75,13 +75,16 @@ void implicate(const Buffer& buffer, const Process& owner, bool touched, Process
 }
 
 // Either end of the copy may be the bad one, and either process may be the one that then dies.
-void follow_failed_copy(const FailedCopy& copy, Process& process, Process* remote) {
+void follow_failed_copy(const FailedCopy& copy, Process& process, Process* remote, bool tell_peers) {
   const Evidence evidence{fmt::format("the kernel's copy of {} between {} and {} failed: {} (errno {})",
                                       size_text(copy.local.size()), process_text(process),
                                       remote ? process_text(*remote) : fmt::format("pid {}", copy.remote_pid),
                                       std::strerror(copy.error), copy.error),
                           process.origin, "single copy"};
-  process.facts.set_if_unknown("mpi.copy_errno", copy.error, evidence);
+  // Open MPI falls back to another way of copying, so a refusal matters only where MPI gave up on it.
+  const bool gave_up = process.state == State::aborted && process.facts.find("mpi.call") &&
+                       shortly_before_end(copy.time, process);
+  if (copy.error == EFAULT || gave_up) process.facts.set_if_unknown("mpi.copy_errno", copy.error, evidence);
   if (copy.error != EFAULT) return;
   if (remote) remote->facts.set_if_unknown("mpi.copy_errno", copy.error, evidence);
   for (const auto& [owner, span] : {std::pair(&process, copy.local), std::pair(remote, copy.remote)}) {
@@ -90,8 +93,8 @@ void follow_failed_copy(const FailedCopy& copy, Process& process, Process* remot
           return buffer.span && buffer.span->holds(start) && host_cannot_use(buffer);
         });
     if (!bad) continue;
-    implicate(*bad, *owner, true, process);
-    if (remote) implicate(*bad, *owner, true, *remote);
+    Process* peer = owner == &process ? remote : &process;
+    if (Process* told = tell_peers ? peer : owner) implicate(*bad, *owner, true, *told);
   }
 }
 
@@ -128,12 +131,17 @@ void derive_buffer_facts(Case& job) {
     if (const Buffer* buffer = first_active(process, std::mem_fn(&Buffer::holds_fault)))
       implicate(*buffer, process, true, process);
   }
-  for (Process& process : job.processes) {
-    if (!process.memory) continue;
-    for (const FailedCopy& copy : process.memory->failed_copies) {
-      const auto remote = by_pid.find({process.id.host, copy.remote_pid});
-      follow_failed_copy(copy, process, remote == by_pid.end() ? nullptr : remote->second);
+  // A process's own buffer says more about it than its peer's.
+  for (const bool tell_peers : {false, true}) {
+    for (Process& process : job.processes) {
+      if (!process.memory) continue;
+      for (const FailedCopy& copy : process.memory->failed_copies) {
+        const auto remote = by_pid.find({process.id.host, copy.remote_pid});
+        follow_failed_copy(copy, process, remote == by_pid.end() ? nullptr : remote->second, tell_peers);
+      }
     }
+  }
+  for (Process& process : job.processes) {
     if (!gave_up_in_mpi(process)) continue;
     const Buffer* broken = first_active(
         process, [](const Buffer& buffer) { return is_broken(buffer) && !buffer.transfer.receives; });

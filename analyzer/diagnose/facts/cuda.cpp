@@ -42,9 +42,9 @@ std::string holders_text(const Memory& memory) {
   for (const auto& [site, held] : by_site) holders.push_back(held);
   std::ranges::sort(holders, std::greater(), &Held::bytes);
   holders.resize(std::min(holders.size(), kListed));
-  std::string text = "\nthe process held " + size_text(total);
+  std::string text = "\nthe process held " + size_text(total) + " of GPU memory";
   for (const Held& held : holders) {
-    text += fmt::format("; {} in {} block{} from {}", size_text(held.bytes), held.blocks,
+    text += fmt::format("\n{} in {} block{} from {}", size_text(held.bytes), held.blocks,
                         held.blocks == 1 ? "" : "s", site_text(held.site));
   }
   return text;
@@ -67,11 +67,14 @@ void derive_cuda_facts(Process& process) {
     if (error.code == kOutOfMemory) text += holders_text(memory);
     process.facts.set(fact, error.code, {text, process.origin, site_text(error.site)});
   };
-  note("cuda.first_error", activity.first_error);
-  note("cuda.last_error", activity.last_error);
   note("cuda.sticky_error", activity.sticky_error);
-  if (activity.last_error && activity.last_error->later_launches == 0)
-    note("cuda.final_error", activity.last_error);
+  // Programs get over other errors all the time: they fall back to the CPU, or free a cache and try again.
+  const auto is_final = [&](const std::optional<CudaError>& error) {
+    return error && error->later_launches == 0 && shortly_before_end(error->time, process);
+  };
+  if (!is_final(activity.last_error)) return;
+  note("cuda.last_error", activity.last_error);
+  note("cuda.first_error", is_final(activity.first_error) ? activity.first_error : activity.last_error);
 }
 
 }  // namespace inquest

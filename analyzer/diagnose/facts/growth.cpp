@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 
 #include "analyzer/diagnose/facts/recorded.h"
@@ -25,13 +26,18 @@ constexpr std::array<Resource, 4> kResources = {{
 
 // A program allocates when it starts and may do so in one burst later; a leak grows in every stretch.
 bool grows_throughout(const std::vector<Sample>& history, const Resource& resource) {
-  constexpr std::size_t kStretches = 4;
-  const auto at = [&](std::size_t stretch) {
-    return history[(history.size() - 1) * stretch / kStretches].*resource.value;
+  constexpr std::int64_t kStretches = 4;
+  // Samples are closer together early on, so stretches go by time.
+  const auto at = [&](std::int64_t stretch) {
+    const std::int64_t start = history.front().time;
+    const std::int64_t time = start + ((history.back().time - start) / kStretches * stretch);
+    const auto sample =
+        std::ranges::find_if(history, [&](const Sample& later) { return later.time >= time; });
+    return (sample == history.end() ? history.back() : *sample).*resource.value;
   };
   const std::int64_t growth = at(kStretches) - at(1);
   if (growth < resource.worth_noting || growth < at(1) / 2) return false;
-  for (std::size_t stretch = 1; stretch < kStretches; ++stretch) {
+  for (std::int64_t stretch = 1; stretch < kStretches; ++stretch) {
     if (at(stretch + 1) - at(stretch) < growth / 10) return false;
   }
   return true;

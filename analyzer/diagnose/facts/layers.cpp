@@ -31,7 +31,7 @@ const std::array<Rule, 4>& rules() {
        R"((P?MPIX?|p?mpi)_[A-Za-z]|MPI(R|DI?|DU|DIG|C|U|I|OI)_|(ompi|opal|orte|mca|uc[pstm]|yaks[au]\w*|)"
        R"(psm2?|hmca|mxm)_|PAMI(::|_)|LibColl::)"},
       {Layer::cuda, R"(lib(cuda|cudart|nvidia-[\w-]+)\.so)",
-       R"(_*cuda[A-Z]\w+$|cu[A-Z][a-z]\w+$|cudart::|libcudart_static)"},
+       R"(_*cuda[A-Z]\w+$|(cudaError(_t)? )?cuda[A-Z]\w+<|__device_stub_|cu[A-Z][a-z]\w+$|cudart::|libcudart_static)"},
       {Layer::nccl, R"(libnccl[-.])", R"(p?nccl[A-Z])"},
   }};
   return all;

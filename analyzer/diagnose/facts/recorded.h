@@ -6,6 +6,12 @@
 // are left alone.
 namespace inquest {
 
+// Whether something that went wrong at that time may be why the process ended.
+inline bool shortly_before_end(std::int64_t time, const Process& process) {
+  constexpr std::int64_t kNanoseconds = 3'000'000'000;
+  return process.ended_at && *process.ended_at - time < kNanoseconds;
+}
+
 // Where each buffer lives, and whether it overruns or holds the fault.
 void classify_buffers(Process& process);
 

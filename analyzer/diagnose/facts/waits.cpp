@@ -49,26 +49,37 @@ class WaitGraph {
 
   // The same collective must come at the same turn in every member.
   void note_mismatch() {
-    std::map<std::pair<std::string_view, std::int64_t>, std::pair<std::size_t, const Call*>> seen;
+    using Callers = std::vector<std::pair<std::size_t, const Call*>>;
+    std::map<std::pair<std::string_view, std::int64_t>, std::map<std::string, Callers>> turns;
     for (std::size_t index = 0; index < processes_.size(); ++index) {
       for (const Call& call : activity_of(processes_[index]).calls) {
         if (!call.sequence || !members_.contains(call.communicator)) continue;
-        const auto& [first_index, first] =
-            seen.try_emplace({call.communicator, *call.sequence}, index, &call).first->second;
-        const bool same_root = call.transfers.empty() || first->transfers.empty() ||
-                               call.transfers[0].peer == first->transfers[0].peer;
-        if (call.name == first->name && same_root) continue;
-        const auto line = [&](std::size_t member, const Call& made) {
-          const std::string root =
-              same_root ? "" : fmt::format(", with root {}", made.transfers[0].peer.value_or(-1));
-          return fmt::format("{} called {}{}", process_text(processes_[member]),
-                             call_text(processes_[member], made), root);
-        };
-        blame({first_index, index}, "mismatch", true, line(first_index, *first) + '\n' + line(index, call),
-              fmt::format("collective {}", *call.sequence + 1));
-        return;
+        const auto root = call.transfers.empty() ? std::nullopt : call.transfers[0].peer;
+        const std::string form = call.name + (root ? fmt::format(" with root {}", *root) : "");
+        Callers& callers = turns[{call.communicator, *call.sequence}][form];
+        if (callers.empty() || callers.back().first != index) callers.emplace_back(index, &call);
       }
     }
+    const auto differs = std::ranges::find_if(turns, [](const auto& turn) { return turn.second.size() > 1; });
+    if (differs == turns.end()) return;
+
+    // The fewest are the odd ones out.
+    std::size_t fewest = processes_.size();
+    for (const auto& [form, callers] : differs->second) fewest = std::min(fewest, callers.size());
+    std::vector<std::size_t> odd;
+    std::vector<std::string> lines;
+    for (const auto& [form, callers] : differs->second) {
+      const auto& [index, call] = callers.front();
+      lines.push_back(fmt::format("{}{} called {} at {}", process_text(processes_[index]),
+                                  callers.size() > 1 ? fmt::format(" and {} more", callers.size() - 1) : "",
+                                  form, site_text(stack_to(processes_[index], call->progress, call->site))));
+      for (const auto& caller : callers) {
+        if (callers.size() == fewest) odd.push_back(caller.first);
+      }
+    }
+    lines.resize(std::min(lines.size(), kListed));
+    blame(odd, "mismatch", true, fmt::to_string(fmt::join(lines, "\n")),
+          fmt::format("collective {}", differs->first.second + 1));
   }
 
   void note_cycle() {

@@ -125,8 +125,9 @@ class Reader {
       Activity& activity = drafts_[row.process].activity;
       (row.which == "first"  ? activity.first_error
        : row.which == "last" ? activity.last_error
-                             : activity.sticky_error) = CudaError{
-          static_cast<int>(row.code), row.call, stacks_.get(row.site), row.bytes, row.later_launches};
+                             : activity.sticky_error) =
+          CudaError{static_cast<int>(row.code), row.call, stacks_.get(row.site), row.bytes,
+                    row.later_launches,         row.time};
     }
     for (const store::Launch& row : record_.launches)
       drafts_[row.process].activity.kernels.push_back(row.kernel.value_or(""));

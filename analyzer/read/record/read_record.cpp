@@ -104,6 +104,22 @@ void note_gpu_support_of(const store::Process& row, const Facts& node, Process& 
   }
 }
 
+// One line tells all there is to know of the MPI.
+void describe_mpi_once(Facts& facts) {
+  const Fact* vendor = facts.find("mpi.vendor");
+  if (!vendor) return;
+  const Fact* built = facts.find("mpi.gpu_built");
+  const Evidence evidence =
+      built ? built->evidence
+            : Evidence{text_of(facts, "mpi.version") +
+                           (facts.find("mpi.library") ? ", " + text_of(facts, "mpi.library") : ""),
+                       vendor->evidence.origin,
+                       std::string(find_fact_kind("mpi.vendor")->label_of(text_of(facts, "mpi.vendor")))};
+  for (const char* name : {"mpi.vendor", "mpi.version"}) {
+    if (const Fact* fact = facts.find(name)) facts.set(name, fact->value, evidence);
+  }
+}
+
 void note_driver_versions(Facts& facts) {
   const std::string library = text_of(facts, "gpu.library_version");
   const std::string module = text_of(facts, "gpu.driver_version");
@@ -199,6 +215,7 @@ void add_node(const store::Record& record, const store::Node& node,
   }
   const std::span added = std::span(job.processes).subspan(first);
   record::read_probes(node, record.probes, added, origin, facts, job);
+  describe_mpi_once(facts);
   note_driver_versions(facts);
   for (std::size_t index = 0; index < rows.size(); ++index) {
     note_gpu_support_of(*rows[index], facts, added[index]);

@@ -113,7 +113,11 @@ void note_error(std::string_view call, int code, Word bytes) {
   const BoundedLock lock(busy);
   if (!lock) return;
   flight::Cuda& cuda = record->cuda;
-  cuda.last_error = {.code = code, .trace = walk.store(), .bytes = bytes, .launches = cuda.launches.total()};
+  cuda.last_error = {.code = code,
+                     .trace = walk.store(),
+                     .bytes = bytes,
+                     .launches = cuda.launches.total(),
+                     .time = wall_time()};
   copy_text(cuda.last_error.call, call);
   if (cuda.first_error.code == 0) cuda.first_error = cuda.last_error;
   if (cuda.first_sticky_error.code == 0 && std::ranges::count(kCudaStickyErrors, code) > 0) {

@@ -30,6 +30,7 @@ struct Delivery {
   siginfo_t* info;
   ucontext_t* context;
   struct sigaction action;
+  bool watched = false;  // for getting stuck in the application's handler
 };
 
 bool is_fault(int signal) {
@@ -74,6 +75,10 @@ void take_default_action(void* data) {
 
 void call_application(void* data) {
   const Delivery& delivery = *static_cast<Delivery*>(data);
+  if (delivery.watched) {
+    handled_fault = {saved, current_alternate_stack()};
+    record->in_handler_since = saved.time;
+  }
   delivery.action.sa_sigaction(delivery.signal, delivery.info, delivery.context);
 }
 
@@ -99,11 +104,7 @@ void on_signal(int signal, siginfo_t* info, void* context) {
   if (owner) save(delivery);
   if (delivery.action.sa_handler == SIG_DFL) return run_with_room(take_default_action, &delivery);
 
-  const bool watched = owner && record && is_fault(signal);
-  if (watched) {
-    handled_fault = {saved, current_alternate_stack()};
-    record->in_handler_since = saved.time;
-  }
+  delivery.watched = owner && record && is_fault(signal);
   errno = interrupted_errno;
   if ((delivery.action.sa_flags & SA_ONSTACK) != 0) {
     call_application(&delivery);
@@ -113,7 +114,7 @@ void on_signal(int signal, siginfo_t* info, void* context) {
   if (!owner) return;
   if (raised_by_abort(delivery)) run_with_room([](void*) { report_death(saved); }, nullptr);
   handling = nested;
-  if (watched && !nested) record->in_handler_since = 0;
+  if (delivery.watched && record && !nested) record->in_handler_since = 0;
 }
 
 void locate_abort() {

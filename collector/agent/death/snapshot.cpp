@@ -4,7 +4,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "collector/agent/death/alternate_stack.h"
 #include "collector/agent/death/languages.h"
 #include "collector/agent/death/sampling.h"
 #include "collector/agent/process/process.h"
@@ -103,12 +102,14 @@ void write_stack(ChunkWriter& writer, std::string_view maps, Word stack_pointer,
 }
 
 // A thread that failed on a signal stack has the rest of its frames on the normal one, which ends at its TLS.
-void write_normal_stack(ChunkWriter& writer, std::string_view maps) {
+void write_normal_stack(ChunkWriter& writer, std::string_view maps, Word stack_pointer) {
   static constinit thread_local char anchor;
   const auto tls = reinterpret_cast<Word>(&anchor);
   for_each_mapping(maps, [&](const Mapping& mapping) {
     const bool found = thread_id() == getpid() ? mapping.line.ends_with("[stack]") : tls < mapping.end;
-    if (found) writer.write_memory(std::max(mapping.begin, mapping.end - kOtherStackBytes), mapping.end);
+    if (found && (stack_pointer < mapping.begin || stack_pointer >= mapping.end)) {
+      writer.write_memory(std::max(mapping.begin, mapping.end - kOtherStackBytes), mapping.end);
+    }
     return !found;
   });
 }
@@ -120,7 +121,7 @@ void write_threads(ChunkWriter& writer, std::string_view maps, Threads threads) 
   if (dying) {
     const Word stack_pointer = death.registers[flight::kStackPointer];
     write_stack(writer, maps, stack_pointer, kFailedStackBytes);
-    if (lies_on(current_alternate_stack(), stack_pointer)) write_normal_stack(writer, maps);
+    if (death.tid == thread_id()) write_normal_stack(writer, maps, stack_pointer);
   }
   for (const Sample& sample : samples) {
     if (dying && sample.tid == death.tid) continue;

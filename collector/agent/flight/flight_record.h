@@ -152,6 +152,7 @@ struct CudaError {
   Word trace;
   Word bytes;              // that an allocation asked for
   std::uint64_t launches;  // before it
+  std::int64_t time;
 };
 
 struct Kernel {

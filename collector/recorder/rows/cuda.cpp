@@ -39,7 +39,7 @@ class CudaDescriber {
     if (error.code == 0) return;
     to_.rows.cuda_errors.push_back({to_.process, which, error.code, text_of(error.call), site(error.trace),
                                     error.bytes > 0 ? stored(error.bytes) : store::MaybeInteger(),
-                                    stored(cuda_.launches.total() - error.launches)});
+                                    stored(cuda_.launches.total() - error.launches), error.time});
   }
 
   void add_launches() {

@@ -139,8 +139,8 @@ SCENARIO(alltoallv) {
   const float* mine = on_device();
   MPI_Request request;
   MPI_Barrier(MPI_COMM_WORLD);
-  MPI_Ialltoallv(mine, counts, starts, MPI_FLOAT, on_host(), counts, starts, MPI_FLOAT, MPI_COMM_WORLD,
-                 &request);  // @alltoallv
+  MPI_Ialltoallv(mine, counts, starts, MPI_FLOAT, on_host(),  // @alltoallv
+                 counts, starts, MPI_FLOAT, MPI_COMM_WORLD, &request);
   MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
@@ -151,8 +151,8 @@ SCENARIO(gatherv) {
   const int* rubbish = reinterpret_cast<int*>(8);
   float* all = on_device();
   MPI_Barrier(MPI_COMM_WORLD);
-  MPI_Gatherv(on_host(), 4, MPI_FLOAT, all, rank ? rubbish : counts, rank ? rubbish : starts, MPI_FLOAT, 0,
-              MPI_COMM_WORLD);  // @gatherv
+  MPI_Gatherv(on_host(), 4, MPI_FLOAT, all,  // @gatherv
+              rank ? rubbish : counts, rank ? rubbish : starts, MPI_FLOAT, 0, MPI_COMM_WORLD);
   MPI_Barrier(MPI_COMM_WORLD);
 }
 
@@ -240,7 +240,7 @@ SCENARIO(gpu_out_of_memory) {
 }
 
 SCENARIO(gpu_leak) {
-  for (int step = 0; step < 60; ++step, usleep(25'000)) on_device();
+  for (int step = 0; step < 120; ++step, usleep(25'000)) on_device();
   on_device(std::size_t{1} << 44);
 }
 

@@ -211,7 +211,7 @@ DEATH(terminated) {
 
 // Stands in for the OOM killer.
 DEATH(memory_leak) {
-  for (int step = 0; step < 60; ++step, usleep(25'000)) std::memset(opaque(std::malloc(4 << 20)), 1, 4 << 20);
+  for (int step = 0; step < 60; ++step, usleep(50'000)) std::memset(opaque(std::malloc(4 << 20)), 1, 4 << 20);
   raise(SIGKILL);
 }
 
@@ -219,7 +219,7 @@ DEATH(request_leak) {
   for (int step = 0; step < 6000; ++step) {
     MPI_Request request;
     MPI_Irecv(nullptr, 0, MPI_INT, 0, 5, MPI_COMM_WORLD, &request);
-    if (step % 100 == 0) usleep(25'000);
+    if (step % 100 == 0) usleep(50'000);
   }
   raise(SIGKILL);
 }
@@ -228,7 +228,7 @@ DEATH(communicator_leak) {
   for (int step = 0; step < 600; ++step) {
     MPI_Comm copy;
     MPI_Comm_dup(MPI_COMM_SELF, &copy);
-    if (step % 10 == 0) usleep(25'000);
+    if (step % 10 == 0) usleep(50'000);
   }
   raise(SIGKILL);
 }
@@ -283,13 +283,17 @@ DEATH(threads_in_mpi) {
   crash();
 }
 
+DEATH(wild_buffer) {
+  MPI_Request request;
+  MPI_Isend(reinterpret_cast<void*>(0x10000000000), 8, MPI_INT, 0, 7, MPI_COMM_WORLD, &request);  // @send
+}
+
 SCENARIO(one_sided) {
   void* base = nullptr;
   MPI_Win window;
   MPI_Win_allocate(64, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &base, &window);
   MPI_Win_fence(0, window);
-  if (rank == 1)
-    MPI_Put(reinterpret_cast<void*>(0x10000000000), 8, MPI_INT, 0, 0, 8, MPI_INT, window);  // @put
+  if (rank == 1) MPI_Put(reinterpret_cast<void*>(0x10000000000), 8, MPI_INT, 0, 0, 8, MPI_INT, window);
   MPI_Win_fence(0, window);
 }
 
