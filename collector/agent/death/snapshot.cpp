@@ -4,6 +4,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <csignal>
+
 #include "collector/agent/death/languages.h"
 #include "collector/agent/death/sampling.h"
 #include "collector/agent/process/process.h"
