@@ -22,6 +22,10 @@ function(inquest_test name)
   endforeach()
 endfunction()
 
+add_test(NAME demo COMMAND ${PROJECT_SOURCE_DIR}/examples/demo)
+set_tests_properties(demo PROPERTIES
+  PASS_REGULAR_EXPRESSION "crashed: a GPU buffer was passed to.*confirmed.*halo.cu:[0-9]+ +MPI_I")
+
 # Each folder of tests brings its own CMakeLists.txt.
 file(GLOB_RECURSE suites CONFIGURE_DEPENDS */CMakeLists.txt)
 list(FILTER suites EXCLUDE REGEX "/jobs/.+/")

@@ -140,7 +140,7 @@ TEST_P(GpuJob, HostCodeReadsDeviceMemory) {
   EXPECT_EQ(finding["ranks"], Json::array({1}));
   EXPECT_THAT(text, HasSubstr("at " + place("host-read")));
   EXPECT_THAT(text, HasSubstr("device memory on GPU 0: 4 MiB, allocated at " + place("malloc")));
-  EXPECT_EQ(diagnosis["groups"][1]["state"], "waiting");
+  EXPECT_EQ(diagnosis["groups"][1]["ranks"], Json::array({0}));
 }
 
 TEST_P(GpuJob, NullPointerIsNotBlamedOnItsBuffers) {

@@ -52,6 +52,11 @@ foreach(mpi openmpi mpich)
   endif()
 endforeach()
 job_program(halo ${halo} mpi_openmpi stand_in_runtime)
+add_custom_target(demo)
+add_dependencies(demo inquest inquest_agent inquest-recorder halo)
+if(NVCC)
+  add_dependencies(demo build_halo-gpu)
+endif()
 
 # ./dev test fetches conda-forge's builds where it can. Its Open MPIs run the programs built above.
 set(mpich5 ${PROJECT_BINARY_DIR}/mpis/mpich5)

@@ -1,0 +1,5 @@
+foreach(mpi openmpi mpich)
+  add_executable(call_overhead-${mpi} call_overhead.cpp)
+  target_link_libraries(call_overhead-${mpi} PRIVATE mpi_${mpi})
+  set_target_properties(call_overhead-${mpi} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/programs)
+endforeach()
