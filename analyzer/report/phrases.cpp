@@ -67,6 +67,7 @@ std::string who(const Diagnosis& diagnosis, const std::vector<std::size_t>& proc
 
 std::string how_it_ended(const Process& process) {
   std::string text(to_string(process.state));
+  if (process.state == State::running && !process.memory) return "the log does not show its end";
   if (process.state == State::waiting) text += " in MPI";
   if (process.signal)
     text += (process.state == State::killed ? " by " : " with ") + signal_name(*process.signal);

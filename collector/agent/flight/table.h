@@ -21,13 +21,13 @@ class Table {
     Value value;
   };
 
-  Value* find(Word key) {
+  [[gnu::always_inline]] Value* find(Word key) {
     const std::uint32_t link = *link_to(key);
     return link == 0 ? nullptr : &entries_[link - 1].value;
   }
 
   // The key's value, which holds leftovers if the key is new. Null if the table is full.
-  Value* insert(Word key) {
+  [[gnu::always_inline]] Value* insert(Word key) {
     if (Value* known = find(key)) return known;
     std::uint32_t link = free_;
     if (link != 0) {
@@ -46,9 +46,15 @@ class Table {
   }
 
   void erase(Word key) {
+    erase_if(key, [](Value&) { return true; });
+  }
+
+  // Shows the key's value, if there is one, to a function that decides.
+  template <typename Decide>
+  [[gnu::always_inline]] void erase_if(Word key, Decide decide) {
     std::uint32_t* place = link_to(key);
     const std::uint32_t link = *place;
-    if (link == 0) return;
+    if (link == 0 || !decide(entries_[link - 1].value)) return;
     Entry& entry = entries_[link - 1];
     *place = entry.next;
     entry.key = 0;

@@ -5,7 +5,8 @@
 namespace inquest::agent {
 
 // The arguments of one call, by the letters of mpi_calls.h and whatever the binding. A null pointer reads as
-// zero: it is for MPI to report.
+// zero: it is for MPI to report. Give it by value to a function that is not inlined, or the compiler can no
+// longer treat the shape as a constant.
 class Arguments {
  public:
   [[gnu::always_inline]] Arguments(const flight::Shape& shape, Binding binding, const Word* words)

@@ -70,10 +70,12 @@ bool measure_blocks(const Arguments& arguments, int index, int blocks, Call& cal
 
 }  // namespace
 
-void describe_collective(const Arguments& arguments, Call& call) {
+void describe_collective(Arguments arguments, Call& call) {
   const flight::Shape& shape = arguments.shape();
-  const auto group = enter_collective(call.communicator);
-  call.sides[0].tag = group ? group->collectives : -1;
+  // The entry stays where it is while its communicator is in use.
+  const flight::Communicator* group = nullptr;
+  if (const MpiLock lock; lock) group = enter_collective(call.communicator);
+  call.sides[0].tag = group ? group->collectives - 1 : -1;
   if (!group || group->remote_size > 0) {
     call.flags |= Call::kUnsized | Call::kUnsized << 1;
     return;

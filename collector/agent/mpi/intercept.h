@@ -43,7 +43,14 @@ namespace inquest::agent {
   describe_side(arguments, 0, call);
   if (shape.has('B') || shape.has('P')) describe_side(arguments, 1, call);
   call.progress = flight::Call::Progress::in_call;
-  if (shape.collective()) describe_collective(arguments, call);
+  if (shape.pattern == flight::Pattern::all) {
+    // One block each way, whatever the communicator.
+    const MpiLock lock;
+    const flight::Communicator* group = lock ? enter_collective(call.communicator) : nullptr;
+    call.sides[0].tag = group ? group->collectives - 1 : -1;
+  } else if (shape.collective()) {
+    describe_collective(arguments, call);
+  }
   return call;
 }
 

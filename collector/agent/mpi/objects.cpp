@@ -117,14 +117,10 @@ int leader_of(Word handle) {
   return leader;
 }
 
-std::optional<Communicator> known_communicator(Word handle, int collectives) {
+std::optional<Communicator> known_communicator(Word handle) {
   const MpiLock lock;
-  Communicator* known = lock ? record->mpi.communicators.find(handle) : nullptr;
-  if (!known) return std::nullopt;
-  const Communicator before = *known;
-  known->collectives =
-      static_cast<std::int32_t>(static_cast<std::uint32_t>(known->collectives) + collectives);
-  return before;
+  const Communicator* known = lock ? record->mpi.communicators.find(handle) : nullptr;
+  return known ? std::optional(*known) : std::nullopt;
 }
 
 }  // namespace
@@ -159,11 +155,11 @@ std::optional<Datatype> known_datatype(Word handle) {
   return known ? std::optional(*known) : std::nullopt;
 }
 
-void learn_communicator(const Arguments& arguments, const flight::Call& call) {
+void learn_communicator(Arguments arguments, const flight::Call& call) {
   const Word handle = arguments.handle_at('x', Abi::Handle::communicator, 0);
   if (handle == 0 || handle == abi.null_communicator) return;
   const Pattern pattern = arguments.shape().pattern;
-  const auto parent = known_communicator(call.communicator, 0);
+  const auto parent = known_communicator(call.communicator);
   // A copy is not asked: after MPI_Comm_idup it is not ready for that.
   if (pattern == Pattern::copy_comm && !parent) return;
   Communicator made = pattern == Pattern::copy_comm ? *parent : describe_communicator(handle);
@@ -180,10 +176,6 @@ void learn_communicator(const Arguments& arguments, const flight::Call& call) {
 
 void forget_communicator(Word handle) {
   if (const MpiLock lock; lock) record->mpi.communicators.erase(handle);
-}
-
-std::optional<Communicator> enter_collective(Word handle) {
-  return known_communicator(handle, 1);
 }
 
 }  // namespace inquest::agent

@@ -49,10 +49,15 @@ inline void start_requests(std::span<const Word> handles) {
     const Word handle = before[index];
     if (abi.is_shared_request(handle)) {
       --mpi.completed_requests;
-    } else if (flight::Request* request = mpi.requests.find(handle); request && request->serial <= serial) {
-      request->call.progress = flight::Call::Progress::inactive;
-      if (arguments.handle_at('Q', Abi::Handle::request, index) != handle) mpi.requests.erase(handle);
+      return;
     }
+    // A persistent request keeps its handle.
+    const bool gone = arguments.handle_at('Q', Abi::Handle::request, index) != handle;
+    mpi.requests.erase_if(handle, [=](flight::Request& request) {
+      if (request.serial > serial) return false;
+      request.call.progress = flight::Call::Progress::inactive;
+      return gone;
+    });
   };
   const int base = arguments.fortran() ? 1 : 0;
   if (shape.has('i')) {

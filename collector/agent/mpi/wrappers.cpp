@@ -15,7 +15,7 @@ using flight::Pattern;
 constexpr int kNoSuchFunction = 16;  // MPI_ERR_OTHER or MPI_ERR_INTERN, by ABI
 
 // An MPI without large counts takes the same words, if the counts are small.
-void* older_twin(Kind kind, const Arguments& arguments, Provider& provider) {
+void* older_twin(Kind kind, Arguments arguments, Provider& provider) {
   for (const char letter : {'n', 'N'}) {
     if (arguments.shape().has(letter) && arguments.count(letter) != arguments.integer(letter)) return nullptr;
   }
@@ -23,9 +23,8 @@ void* older_twin(Kind kind, const Arguments& arguments, Provider& provider) {
 }
 
 template <std::size_t Count>
-[[gnu::always_inline]] inline int wrap(Kind kind, Binding binding, Word site,
+[[gnu::always_inline]] inline int wrap(Kind kind, const flight::Shape& shape, Binding binding, Word site,
                                        const std::array<Word, Count>& words) {
-  const flight::Shape& shape = flight::shape_of(kind);
   const Arguments arguments(shape, binding, words.data());
   Provider& provider = provider_for(site);
   void* real = provider.call(kind, binding);
@@ -44,7 +43,7 @@ template <std::size_t Count>
 
 template <std::size_t Count>
 [[gnu::noinline]] int wrap_rare(Kind kind, Binding binding, Word site, const std::array<Word, Count>& words) {
-  return wrap(kind, binding, site, words);
+  return wrap(kind, flight::shape_of(kind), binding, site, words);
 }
 
 // Only C's calls for messages are fast enough to be worth their own copy of the code.
@@ -54,7 +53,9 @@ template <Kind kind, Binding binding, typename... Words>
   constexpr bool frequent = pattern <= Pattern::exchange || pattern == Pattern::all ||
                             (pattern >= Pattern::start && pattern <= Pattern::test);
   if constexpr (binding == Binding::c && frequent) {
-    return wrap(kind, binding, reinterpret_cast<Word>(site), std::array{words...});
+    // GCC folds reads of this copy, but not of the list.
+    static constexpr flight::Shape kShape = flight::shape_of(kind);
+    return wrap(kind, kShape, binding, reinterpret_cast<Word>(site), std::array{words...});
   } else {
     return wrap_rare(kind, binding, reinterpret_cast<Word>(site), std::array{words...});
   }

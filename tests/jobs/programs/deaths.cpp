@@ -21,7 +21,7 @@ namespace {
 int rank = 0;
 
 void crash() {
-  *opaque<int*>(nullptr) = 1;  // @crash
+  *opaque<volatile int*>(nullptr) = 1;  // @crash
 }
 
 int recurse(int depth) {
