@@ -38,7 +38,8 @@ void run(const std::vector<Step>& steps) {
 
 TEST(Cli, Analyze) {
   run({
-      {"inquest analyze job.log", 0, "No known failure fits"},
+      {"head -1 job.log | inquest analyze -", 0, "No known failure fits"},
+      {"inquest analyze job.log", 0, "an error that no signature knows"},
       {"inquest analyze missing.log", 2, "missing.log: No such file"},
       {"inquest analyze --format yaml job.log", 2, "yaml"},
       {"echo 'id = [' > site/bad.toml; INQUEST_SIGNATURES=site inquest analyze job.log", 0,
