@@ -185,6 +185,11 @@ Proof Scope::prove(const Condition& condition) const {
   }
   for (const auto& patterns : condition.job_lines) add_hit(*first_of(patterns, run_hits_->all));
 
+  // The account of a fault speaks of "that buffer".
+  const Fact* buffer = fact("buffer.touched");
+  const auto about_fault = [](const FactTest& demand) { return demand.name().starts_with("fault."); };
+  if (buffer && !buffer->evidence.text.empty() && std::ranges::any_of(condition.facts, about_fault))
+    add(buffer->evidence);
   for (const FactTest& demand : condition.facts) {
     const Fact& known = *fact(demand.name());
     Evidence evidence = known.evidence;

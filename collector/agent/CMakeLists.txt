@@ -15,6 +15,7 @@ add_library(inquest_agent SHARED
   mpi/collectives.cpp
   mpi/lifetime.cpp
   mpi/objects.cpp
+  mpi/fatal_errors.cpp
   mpi/provider.cpp
   mpi/single_copy.cpp
   mpi/wrappers.cpp

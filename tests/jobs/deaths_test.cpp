@@ -140,7 +140,8 @@ TEST_P(Dying, NamesTheGuiltyRankAndShowsTheOthers) {
   const Workspace workspace;
   const Outcome outcome = workspace.run(mpi.variables, GetParam().command(), hangs ? "--hang-timeout 3" : "");
   SCOPED_TRACE(outcome.err);
-  ASSERT_NE(outcome.status, 0);
+  // Hydra kills the other ranks, and then may or may not call that a failure.
+  ASSERT_TRUE(outcome.status != 0 || (death.scenario == "no_finalize" && !mpi.open_mpi()));
   const Json diagnosis = workspace.analyze();
   // The Fortran program's pointer is wild, not null.
   const bool wild = death.scenario == "segv" && source == "deaths.F90";

@@ -1,8 +1,9 @@
+#include "analyzer/cli/triage.h"
+
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include "analyzer/cli/analyze.h"
-#include "analyzer/cli/triage.h"
 #include "analyzer/triage/formats.h"
 
 namespace inquest {

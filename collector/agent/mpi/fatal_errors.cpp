@@ -1,0 +1,32 @@
+// The ways in which an MPI ends a rank after a fatal error, each caught early.
+
+#include <cstdlib>
+
+#include "collector/agent/death/report.h"
+#include "collector/agent/mpi/lifetime.h"
+#include "collector/agent/process/process.h"
+#include "collector/agent/process/symbols.h"
+
+namespace inquest::agent {
+
+// By the time of the last exit handler, the CUDA driver can no longer be asked about the buffers.
+INQUEST_EXPORT void exit(int status) noexcept {
+  static constinit Next<void(int)> next("exit");
+  const bool in_mpi = record && call_log && call_log->calls.newest().progress == flight::Call::Progress::in_call;
+  if (in_mpi && (status & 0xff) != 0 && is_owner()) report_exit(flight::Death::Cause::exit, status);
+  next.get()(status);
+  __builtin_unreachable();
+}
+
+// Open MPI tells its launcher before it exits, and may be stopped with the rest first.
+INQUEST_EXPORT int PMIx_Abort(int status, const char* message, void* processes, std::size_t count) {
+  constexpr int kNotSupported = -47;
+  // With a list of processes, the caller need not be among them.
+  if (record && is_owner() && count == 0) report_exit(flight::Death::Cause::exit, status);
+  void* real = next_symbol("PMIx_Abort");
+  if (!real) real = symbol_near(__builtin_return_address(0), "PMIx_Abort");
+  if (!real) real = symbol_anywhere("PMIx_Abort");
+  return real ? call(real, status, message, processes, count) : kNotSupported;
+}
+
+}  // namespace inquest::agent
