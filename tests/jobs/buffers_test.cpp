@@ -89,7 +89,9 @@ TEST_P(BadBuffer, GetsItsVerdictLineAndBuffer) {
   ASSERT_NE(outcome.status, 0);
   const Json diagnosis = workspace.analyze();
   // MPICH's library for the MPI-5 ABI cannot be asked how it was built.
-  const std::string unsupported = mpi.built_with_cuda ? "mpi-cuda-switched-off" : mpi.programs == "abi" ? "gpu-buffer-unreadable" : "mpi-built-without-cuda";
+  const std::string unsupported = mpi.built_with_cuda     ? "mpi-cuda-switched-off"
+                                  : mpi.programs == "abi" ? "gpu-buffer-unreadable"
+                                                          : "mpi-built-without-cuda";
   ASSERT_EQ(verdict_of(diagnosis), fault.verdict.empty() ? unsupported : fault.verdict);
   EXPECT_EQ(diagnosis["findings"][0]["confidence"], "confirmed");
   EXPECT_THAT(outcome.err, HasSubstr(place(fault.marker) + " "));
