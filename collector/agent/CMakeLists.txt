@@ -41,3 +41,22 @@ target_link_options(inquest_agent PRIVATE
   -static-libgcc LINKER:-z,now LINKER:-z,defs LINKER:-z,nodelete LINKER:--exclude-libs,ALL LINKER:--as-needed
   LINKER:--version-script,${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_link_libraries(inquest_agent PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+
+# --as-needed would drop the agent, or the MPI behind it, so these flags go ahead of MPI's and leave it off.
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/lib/pkgconfig/inquest.pc @ONLY CONTENT [[
+libdir=${pcfiledir}/..
+
+Name: Inquest
+Description: Records why an MPI or CUDA job died. Link it ahead of MPI
+Version: @PROJECT_VERSION@
+Libs: -L${libdir} -Wl,-rpath,${libdir} -Wl,--no-as-needed -linquest
+]])
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/lib/cmake/Inquest/InquestConfig.cmake @ONLY CONTENT [[
+# Link Inquest::agent ahead of MPI.
+if(NOT TARGET Inquest::agent)
+  get_filename_component(Inquest_LIBRARY "${CMAKE_CURRENT_LIST_DIR}/../../libinquest.so" ABSOLUTE)
+  add_library(Inquest::agent SHARED IMPORTED)
+  set_target_properties(Inquest::agent PROPERTIES
+    IMPORTED_LOCATION "${Inquest_LIBRARY}" INTERFACE_LINK_OPTIONS LINKER:--no-as-needed)
+endif()
+]])

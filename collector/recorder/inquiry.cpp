@@ -76,6 +76,14 @@ void Inquiry::start_probes(const Client& client) {
   probes_.emplace(client.snapshot(), library ? library->path : "");
 }
 
+std::vector<std::string> Inquiry::unanswered_probes() const {
+  std::vector<std::string> names;
+  for (const store::Probe& probe : probes_ ? probes_->rows() : std::vector<store::Probe>()) {
+    if (probe.outcome == "pending" || probe.outcome == "timeout") names.push_back(probe.name);
+  }
+  return names;
+}
+
 void Inquiry::publish() {
   const bool probed = probes_ && probes_->finished();
   if (!changed_ && probed == (node_.complete != 0)) return;

@@ -34,6 +34,7 @@ class Inquiry {
   [[nodiscard]] bool complete() const { return node_.complete != 0 && !changed_; }
   [[nodiscard]] const NodeFile& file() const { return file_; }
   [[nodiscard]] const std::string& error() const { return error_; }  // empty if the file was written
+  [[nodiscard]] std::vector<std::string> unanswered_probes() const;
 
  private:
   void describe_all(std::span<Client* const> clients);

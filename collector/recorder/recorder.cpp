@@ -77,11 +77,13 @@ void Recorder::receive(Visit visit) {
 
 Recorder::Member* Recorder::admit(Visit& visit) {
   auto client = Client::attach(visit.pid, std::move(visit.file));
-  if (!client) return nullptr;
   for (Member& member : members_) {
-    if (member.client->pid() == visit.pid && member.client->record().started == client->record().started)
+    if (member.client->pid() != visit.pid) continue;
+    // A process that has closed all its descriptors comes without its record.
+    if (client ? member.client->record().started == client->record().started : !member.client->has_ended())
       return &member;
   }
+  if (!client) return nullptr;
   if (!inquiry_) {
     node_ = node_row(*client);
     memory_at_start_ = read_memory_state();
@@ -183,8 +185,11 @@ void Recorder::release_waiters() {
       if (!inquiry_->error().empty()) {
         line = fmt::format("inquest: this failure was not recorded: {}: {}\n", folder, inquiry_->error());
       } else if (first && !std::getenv("INQUEST_JOB")) {
+        const auto silent = inquiry_->unanswered_probes();
         line = fmt::format(
-            "inquest: recorded this failure; to see why it happened, run: inquest analyze {}\n", folder);
+            "inquest: recorded this failure{}; to see why it happened, run: inquest analyze {}\n",
+            silent.empty() ? "" : fmt::format(" (no answer so far from {})", fmt::join(silent, ", ")),
+            folder);
       }
     }
     failure_is_out_ |= failure_of(*member.client) == Failure::job;

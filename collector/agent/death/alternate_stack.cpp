@@ -6,8 +6,6 @@
 #include <threads.h>
 #include <ucontext.h>
 
-#include <cstdlib>
-
 #include "collector/agent/process/symbols.h"
 
 namespace inquest::agent {
@@ -34,28 +32,35 @@ void release(void* /*value*/) {
   own_stack = {};
 }
 
+// Not on the heap: freeing it would give each new thread an arena, which takes 64 MiB of address space.
 struct ThreadStart {
-  void* function;
+  std::atomic<void*> function;  // null while the slot is free
   void* argument;
 };
+constinit std::array<ThreadStart, 1024> thread_starts{};
 
 // It ends in a tail call, so the thread's traces show no frame of the agent.
 template <typename Result>
 Result run_thread(void* data) {
-  const ThreadStart start = *static_cast<ThreadStart*>(data);
-  std::free(data);
+  auto& start = *static_cast<ThreadStart*>(data);
+  void* argument = start.argument;
+  void* function = start.function.exchange(nullptr);
   give_alternate_stack();
-  return call<Result>(start.function, start.argument);
+  return call<Result>(function, argument);
 }
 
 template <typename Result, typename Create>
 int create_thread(Result (*function)(void*), void* argument, Create create) {
-  auto* start = static_cast<ThreadStart*>(std::malloc(sizeof(ThreadStart)));
-  if (!start) return create(function, argument);
-  *start = {reinterpret_cast<void*>(function), argument};
-  const int error = create(run_thread<Result>, start);
-  if (error != 0) std::free(start);
-  return error;
+  for (ThreadStart& start : thread_starts) {
+    if (void* none = nullptr;
+        !start.function.compare_exchange_strong(none, reinterpret_cast<void*>(function)))
+      continue;
+    start.argument = argument;
+    const int error = create(run_thread<Result>, &start);
+    if (error != 0) start.function = nullptr;
+    return error;
+  }
+  return create(function, argument);
 }
 
 // Kept at the top of the agent's stack while a call runs there.
@@ -91,6 +96,7 @@ void give_alternate_stack() {
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
   if (memory == MAP_FAILED) return;
   mprotect(memory, kGuardBytes, PROT_NONE);
+  madvise(memory, bytes + kGuardBytes, MADV_NOHUGEPAGE);
   own_stack = {.ss_sp = static_cast<char*>(memory) + kGuardBytes, .ss_size = bytes};
   pthread_setspecific(key, memory);
   if ((current_alternate_stack().ss_flags & SS_DISABLE) != 0) sigaltstack(&own_stack, nullptr);

@@ -1,5 +1,7 @@
 #include "collector/agent/death/dispositions.h"
 
+#include <unistd.h>
+
 #include "collector/agent/death/handler.h"
 #include "collector/agent/process/process.h"
 #include "collector/agent/process/symbols.h"
@@ -20,12 +22,12 @@ class Disposition {
   std::atomic<bool> taken;
 
  private:
-  std::array<struct sigaction, 4> slots_;
+  std::array<struct sigaction, 4> slots_{};
   std::atomic<unsigned> written_;
   std::atomic<unsigned> current_;
 };
 
-std::array<Disposition, 32> dispositions;
+constinit std::array<Disposition, 32> dispositions;
 
 bool is_taken(int signal) {
   start();
@@ -89,7 +91,8 @@ void take_fault_signals() {
 }
 
 void take_ending_signals() {
-  take({SIGTERM, SIGXCPU});
+  // They do not end the first process of a container.
+  if (getpid() != 1) take({SIGTERM, SIGXCPU});
 }
 
 struct sigaction consume_disposition(int signal) {

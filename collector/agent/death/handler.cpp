@@ -65,8 +65,9 @@ void take_default_action(void* data) {
   const Delivery& delivery = *static_cast<Delivery*>(data);
   sigset_t all;
   sigfillset(&all);
-  if (is_owner()) report_death(saved);
+  // A signal that arrives during the report must not overtake this one.
   pthread_sigmask(SIG_SETMASK, &all, nullptr);
+  if (is_owner()) report_death(saved);
   restore_default(delivery.signal);
   delivery.context->uc_sigmask = all;
   sigdelset(&delivery.context->uc_sigmask, delivery.signal);

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <sys/resource.h>
 #include <ucontext.h>
+#include <unistd.h>
 
 #include "collector/agent/death/handler.h"
 #include "collector/agent/death/sampling.h"
@@ -25,12 +26,31 @@ void allow_more_descriptors() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-void record_death(const flight::Death& death) {
+// An overrun on the stack runs on into the environment, and a second fault would lose the first.
+void drop_damaged_environment() {
+  static std::atomic<std::size_t> bytes;
+  const auto read_all = [] {
+    for (char** entry = environ; entry && *entry; ++entry) bytes += std::strlen(*entry);
+  };
+  if (!attempt(read_all)) environ = nullptr;
+}
+
+// Null if all went well, else why not.
+const char* record_death(const flight::Death& death) {
   allow_more_descriptors();
-  if (const char* why_not = open_record()) return say_not_recorded(why_not);
+  drop_damaged_environment();
+  if (const char* why_not = open_record()) return why_not;
   record->death = death;
   take_snapshot(dies_at_once ? Threads::held : Threads::sampled);
-  await_recorder();
+  return await_recorder();
+}
+
+// A process that was told to stop is a victim, and healthy jobs have helpers that exit with an error.
+bool deserves_a_line(const flight::Death& death) {
+  if (death.signal != 0) return death.signal != SIGTERM;
+  if (death.cause == flight::Death::Cause::mpi_abort) return true;
+  return (death.status & 0xff) != 0 && record &&
+         (record->mpi.phase != flight::Mpi::Phase::none || record->cuda.first_sticky_error.code != 0);
 }
 
 }  // namespace
@@ -47,7 +67,8 @@ void report_death(const flight::Death& death) {
 
   if (pid_t none = 0; reporter.compare_exchange_strong(none, thread_id())) {
     dies_at_once = death.cause == flight::Death::Cause::signal;
-    record_death(death);
+    if (const char* why_not = record_death(death); why_not && deserves_a_line(death))
+      say_not_recorded(why_not);
     reported = true;
   } else {
     wait_for_report();

@@ -15,7 +15,7 @@ namespace {
 using flight::kProgramCounter;
 using flight::kStackPointer;
 
-std::array<Sample, 1024> samples;
+constinit std::array<Sample, 1024> samples{};
 std::atomic<std::size_t> sample_count;
 std::atomic<unsigned> releases;
 

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -19,6 +20,25 @@ constexpr Word kFailedStackBytes = 64 << 20;
 constexpr Word kOtherStackBytes = 8 << 20;
 constexpr Word kHeaderBytes = 2048;  // of a module, where its build ID is
 
+// Valgrind's request CHANGE_ERR_DISABLEMENT, for the calling thread. On a real processor it does nothing.
+void hush_valgrind(bool hushed) {
+  const std::array<Word, 6> request = {0x1801, hushed ? 1 : ~Word{0}};
+  Word result = 0;
+  asm volatile("rolq $3, %%rdi; rolq $13, %%rdi; rolq $61, %%rdi; rolq $51, %%rdi; xchgq %%rbx, %%rbx"
+               : "+d"(result)
+               : "a"(request.data())
+               : "cc", "memory");
+}
+
+// Memory checkers would blame the program for the gaps in what is copied. ASan sees only the C library's
+// call.
+ssize_t write_unchecked(int file, const void* data, Word bytes, Word offset) {
+  hush_valgrind(true);
+  const ssize_t written = syscall(SYS_pwrite64, file, data, bytes, offset);
+  hush_valgrind(false);
+  return written;
+}
+
 class ChunkWriter {
  public:
   explicit ChunkWriter(int file)
@@ -31,15 +51,14 @@ class ChunkWriter {
   }
 
   void add(const void* data, Word bytes) {
-    const ssize_t written = end_ + bytes > limit_ ? 0 : pwrite(file_, data, bytes, static_cast<off_t>(end_));
+    const ssize_t written = end_ + bytes > limit_ ? 0 : write_unchecked(file_, data, bytes, end_);
     end_ += std::max<ssize_t>(written, 0);
   }
 
   void close() {
     chunk_.bytes = end_ - chunk_at_ - sizeof chunk_;
     const Chunk header = chunk_;
-    if (header.bytes == 0 || pwrite(file_, &header, sizeof header, static_cast<off_t>(chunk_at_)) < 0)
-      end_ = chunk_at_;
+    if (header.bytes == 0 || write_unchecked(file_, &header, sizeof header, chunk_at_) < 0) end_ = chunk_at_;
   }
 
   void write(Chunk::Type type, pid_t tid, const void* data, Word bytes) {

@@ -2,10 +2,12 @@
 
 #include <linux/futex.h>
 #include <pthread.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <ctime>
+#include <utility>
 
 #include "collector/agent/cuda/driver.h"
 #include "collector/agent/death/alternate_stack.h"
@@ -33,12 +35,28 @@ bool waits_for_ever(const HandledFault& fault) {
   return after(read_thread_file(fault.death.tid, "status", buffer), "TracerPid:\t").starts_with('0');
 }
 
+// A garbage collector stops threads with a protected page, and has them wait in the handler while it works.
+bool may_await_collector(const flight::Death& death) {
+  static std::int64_t used;
+  const std::int64_t before = std::exchange(used, processor_time());
+  return death.signal == SIGSEGV && death.code == SEGV_ACCERR && used - before > 20 * kMillisecond;
+}
+
+// The main thread has left by pthread_exit, and so have all others. It opens nothing, since the application
+// may count on getting the lowest descriptor.
+bool is_last_thread() {
+  constexpr nlink_t kLinksOfTwoThreads = 4;
+  struct stat status{};
+  return stat("/proc/self/task", &status) == 0 && status.st_nlink == kLinksOfTwoThreads &&
+         readlink("/proc/self/exe", std::array<char, 1>().data(), 1) < 0;
+}
+
 void end_if_stuck() {
   static std::int64_t fault_time;
   static std::int64_t waiting_since;
   if (record->in_handler_since == 0) return;
   HandledFault fault = last_handled_fault();
-  if (!waits_for_ever(fault) || fault.death.time != fault_time) {
+  if (may_await_collector(fault.death) || !waits_for_ever(fault) || fault.death.time != fault_time) {
     fault_time = fault.death.time;
     waiting_since = steady_time();
   } else if (steady_time() - waiting_since >= kStuckAfter) {
@@ -51,7 +69,7 @@ void end_if_stuck() {
 void* watch(void* /*argument*/) {
   watcher = thread_id();
   pthread_setname_np(pthread_self(), "inquest");
-  for (std::uint32_t errands = 0; (errands & flight::kLeave) == 0;) {
+  for (std::uint32_t errands = 0; (errands & flight::kLeave) == 0 && !is_last_thread();) {
     const timespec tick{.tv_sec = 1};
     syscall(SYS_futex, &record->errands, FUTEX_WAIT, 0, &tick, nullptr, 0);
     errands = record->errands;

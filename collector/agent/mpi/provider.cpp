@@ -9,7 +9,7 @@ namespace inquest::agent {
 namespace {
 
 // The first serves no caller, or all of them. The last serves those for which there is no room.
-std::array<Provider, 64> providers;
+constinit std::array<Provider, 64> providers{};
 std::atomic<std::size_t> provider_count = 1;
 
 void take_module_range(Provider& provider, Word caller) {

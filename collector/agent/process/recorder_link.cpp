@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <pthread.h>
 #include <sched.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -67,7 +68,7 @@ int new_socket() {
 }
 
 // Whoever binds the name starts the recorder. Connections queue until that is ready.
-int try_connect(flight::SocketAddress& address) {
+int try_connect(const flight::SocketAddress& address) {
   const int connection = new_socket();
   if (connect(connection, address.get(), address.size) != 0 && errno == ECONNREFUSED) {
     const int listener = new_socket();
@@ -79,24 +80,35 @@ int try_connect(flight::SocketAddress& address) {
   }
   sockaddr_un peer{};
   socklen_t size = sizeof peer;
-  if (getpeername(connection, reinterpret_cast<sockaddr*>(&peer), &size) == 0) {
-    if (flight::trusted_peer(connection) >= 0) return connection;
-    // Another user holds the name, so this process gets a recorder of its own.
-    Line<32> unique;
-    address = flight::SocketAddress((unique << steady_time()).view(), record->case_folder.data());
-  }
+  if (getpeername(connection, reinterpret_cast<sockaddr*>(&peer), &size) == 0 &&
+      flight::trusted_peer(connection) >= 0)
+    return connection;
   close(connection);
   return -1;
 }
 
+// If another user holds the job's name, this process gets a recorder of its own, and keeps to it.
+int connect_to_recorder() {
+  static Line<32> own_name;
+  int connection = -1;
+  const auto reach = [&](std::string_view name) {
+    const flight::SocketAddress address(name, record->case_folder.data());
+    return wait_until(kSecond, [&] { return (connection = try_connect(address)) >= 0; });
+  };
+  if (own_name.view().empty()) {
+    if (reach(record->job.data())) return connection;
+    own_name << steady_time();
+  }
+  reach(own_name.view());
+  return connection;
+}
+
 // Returns the connection, or -1.
 int greet(flight::Greeting greeting) {
-  flight::SocketAddress address(record->job.data(), record->case_folder.data());
-  int connection = -1;
-  const int file = record_file();
-  if (file < 0 || access(recorder_path.c_str(), X_OK) != 0) return -1;
-  if (!wait_until(kSecond / 4, [&] { return (connection = try_connect(address)) >= 0; })) return -1;
+  const int connection = access(recorder_path.c_str(), X_OK) == 0 ? connect_to_recorder() : -1;
+  if (connection < 0) return -1;
 
+  const int file = record_file();
   iovec body{&greeting, sizeof greeting};
   alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof file)> control{};
   msghdr message{
@@ -106,15 +118,29 @@ int greet(flight::Greeting greeting) {
   header->cmsg_level = SOL_SOCKET;
   header->cmsg_type = SCM_RIGHTS;
   std::memcpy(CMSG_DATA(header), &file, sizeof file);
+  // If the application has closed it, the recorder may still have it from the first greeting.
+  if (file < 0) message.msg_controllen = 0;
   sendmsg(connection, &message, MSG_NOSIGNAL);
   return connection;
 }
 
-// A full or closed pipe must neither hold the process nor change the signal that it dies of.
+// A full or closed pipe, or a file at its size limit, must neither hold the process nor change how it ends.
 void say(std::string_view line) {
   pollfd output{STDERR_FILENO, POLLOUT};
   if (poll(&output, 1, 200) != 1 || output.revents != POLLOUT) return;
-  syscall(SYS_write, STDERR_FILENO, line.data(), line.size());
+  if (syscall(SYS_write, STDERR_FILENO, line.data(), line.size()) >= 0 || (errno != EPIPE && errno != EFBIG))
+    return;
+  sigset_t raised;
+  sigemptyset(&raised);
+  sigaddset(&raised, errno == EPIPE ? SIGPIPE : SIGXFSZ);
+  const timespec at_once{};
+  sigtimedwait(&raised, nullptr, &at_once);
+}
+
+bool adopts_orphans() {
+  int subreaper = 0;
+  prctl(PR_GET_CHILD_SUBREAPER, &subreaper);
+  return subreaper != 0 || getpid() == 1;
 }
 
 }  // namespace
@@ -130,10 +156,11 @@ void locate_recorder() {
 }
 
 void attach_to_recorder() {
-  close(greet(flight::Greeting::attach));
+  // The recorder would become its child, and a wait for all children would never end.
+  if (!adopts_orphans()) close(greet(flight::Greeting::attach));
 }
 
-void await_recorder() {
+const char* await_recorder() {
   static std::array<char, PATH_MAX + 512> reply;
   const std::int64_t deadline = steady_time() + kPublishTimeout;
   // A recorder may be just leaving, or be killed while it works.
@@ -145,11 +172,11 @@ void await_recorder() {
     close(connection.fd);
     if (size > 0) {
       if (reply[0] != '\0') say({reply.data(), static_cast<std::size_t>(size)});
-      return;
+      return nullptr;
     }
-    if (steady_time() >= deadline) return say_not_recorded("the recorder did not answer in time");
+    if (steady_time() >= deadline) return "the recorder did not answer in time";
   }
-  say_not_recorded("inquest-recorder could not be started");
+  return record_file() < 0 ? "the program closed the flight record" : "inquest-recorder could not be started";
 }
 
 void say_not_recorded(std::string_view why) {

@@ -11,11 +11,11 @@ void locate_recorder();
 // silent: dying tries again. Signal-safe.
 void attach_to_recorder();
 
-// The same for a dying process. It waits, with a bound, until the case is safe, and prints the one line that
-// names the case or says why there is none. Signal-safe.
-void await_recorder();
+// The same for a dying process. It waits, with a bound, until the case is safe, and prints the recorder's one
+// line. If there was no answer it returns why, else null. Signal-safe.
+const char* await_recorder();
 
-// That line, for a failure that came earlier. Signal-safe.
+// The line for such a failure. Signal-safe; call it with signals blocked.
 void say_not_recorded(std::string_view why);
 
 }  // namespace inquest::agent

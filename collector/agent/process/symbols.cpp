@@ -12,9 +12,16 @@ extern "C" [[gnu::visibility("hidden")]] const char _end[];
 namespace inquest::agent {
 namespace {
 
-// A failure must not be left for the application's next dlerror.
+Dlsym libc_dlsym() {
+  static std::atomic<Dlsym> found;
+  if (!found) found = reinterpret_cast<Dlsym>(dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5"));
+  return found;
+}
+
+// Through another library's dlsym, RTLD_NEXT could skip that library. A failure must not be left for the
+// application's next dlerror.
 void* lookup(void* handle, const char* name) {
-  void* symbol = next_dlsym()(handle, name);
+  void* symbol = libc_dlsym()(handle, name);
   if (!symbol) dlerror();
   return inside_agent(symbol) ? nullptr : symbol;
 }
@@ -36,9 +43,8 @@ Dlsym next_dlsym() {
   static std::atomic<Dlsym> found;
   if (const Dlsym known = found.load(std::memory_order_relaxed)) return known;
   // Asking the C library's dlsym for the next one keeps another library that hooks it in the chain.
-  const auto real = reinterpret_cast<Dlsym>(dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5"));
-  const auto next = reinterpret_cast<Dlsym>(real(RTLD_NEXT, "dlsym"));
-  return found = next ? next : real;
+  const auto next = reinterpret_cast<Dlsym>(libc_dlsym()(RTLD_NEXT, "dlsym"));
+  return found = next ? next : libc_dlsym();
 }
 
 void* next_symbol(const char* name) {

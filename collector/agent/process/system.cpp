@@ -28,6 +28,10 @@ std::int64_t steady_time() {
   return time_of(CLOCK_MONOTONIC);
 }
 
+std::int64_t processor_time() {
+  return time_of(CLOCK_PROCESS_CPUTIME_ID);
+}
+
 pid_t thread_id() {
   return static_cast<pid_t>(syscall(SYS_gettid));
 }

@@ -24,6 +24,7 @@ inline constexpr std::int64_t kSecond = 1000 * kMillisecond;
 
 std::int64_t wall_time();
 std::int64_t steady_time();
+std::int64_t processor_time();  // of all threads
 pid_t thread_id();
 void sleep_for(std::int64_t nanoseconds);
 

@@ -3,11 +3,13 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
-#include <spawn.h>
+#include <sched.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <csignal>
 #include <cstring>
 #include <thread>
@@ -26,24 +28,33 @@ std::vector<char*> pointers_to(const std::vector<std::string>& words) {
   return pointers;
 }
 
+struct Launch {
+  std::vector<char*> command;
+  std::vector<char*> environment;
+  int output;
+  int error = 0;
+};
+
+// It shares the caller's memory, as after vfork.
+int become_command(void* data) {
+  Launch& launch = *static_cast<Launch*>(data);
+  // What posix_spawn cannot do: a command that hangs must not outlive a recorder that leaves or is killed.
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  setpgid(0, 0);
+  for (int signal = 1; signal < NSIG; ++signal) std::signal(signal, SIG_DFL);
+  for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) dup2(launch.output, stream);
+  execve(launch.command[0], launch.command.data(), launch.environment.data());
+  launch.error = errno;
+  return 1;
+}
+
 // Returns 0 or an errno.
 int spawn(const std::vector<std::string>& command, const std::vector<std::string>& environment, int output,
           pid_t& pid) {
-  posix_spawn_file_actions_t actions;
-  posix_spawnattr_t attributes;
-  sigset_t all;
-  sigfillset(&all);
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setsigdefault(&attributes, &all);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF);
-  const int error = posix_spawn(&pid, command[0].c_str(), &actions, &attributes, pointers_to(command).data(),
-                                pointers_to(environment).data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  return error;
+  Launch launch{pointers_to(command), pointers_to(environment), output};
+  alignas(16) std::array<char, 65536> stack;
+  pid = clone(become_command, stack.end(), CLONE_VM | CLONE_VFORK | SIGCHLD, &launch);
+  return pid < 0 ? errno : launch.error;
 }
 
 }  // namespace
