@@ -1,6 +1,7 @@
 add_custom_target(job_programs ALL)
 add_subdirectory(stand_ins)
 add_subdirectory(programs)
+add_subdirectory(harm)
 
 find_package(nlohmann_json REQUIRED)
 file(GLOB tests CONFIGURE_DEPENDS *_test.cpp)
