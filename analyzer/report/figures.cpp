@@ -86,9 +86,10 @@ std::pair<const Process*, const Buffer*> first_blamed(const Diagnosis& diagnosis
 }
 
 // Without an allocation of the driver's, the mapping that the buffer starts in.
-std::optional<Span> home_of(const Buffer& buffer, const Memory& memory) {
+std::optional<Span> home_of(const Buffer& buffer, const Process& process) {
   if (buffer.place.allocation) return buffer.place.allocation->span;
-  for (const Mapping& mapping : memory.mappings) {
+  if (!process.memory || !buffer.span) return std::nullopt;
+  for (const Mapping& mapping : process.memory->mappings) {
     if (mapping.span.holds(buffer.span->begin)) return mapping.span;
   }
   return std::nullopt;
@@ -132,12 +133,13 @@ std::string rank_map(const Diagnosis& diagnosis) {
     const Process& process = processes[index];
     ++counts[process.state];
     if (!cells.contains(process.id.host)) hosts.push_back(process.id.host);
-    cells[process.id.host] +=
-        fmt::format(R"(<i class="{}" title="{}: {}">{}</i>)", to_string(process.state),
-                    html_escaped(who(diagnosis, {index})), html_escaped(how_it_ended(process)),
-                    dense             ? ""
-                    : process.id.rank ? std::to_string(*process.id.rank)
-                                      : "?");
+    cells[process.id.host] += fmt::format(
+        R"(<i class="{}" title="{}: {}">{}</i>)", to_string(process.state),
+        html_escaped(who(diagnosis, {index}) + (dense && process.id.rank ? " on " + process.id.host : "")),
+        html_escaped(how_it_ended(process)),
+        dense             ? ""
+        : process.id.rank ? std::to_string(*process.id.rank)
+                          : "?");
   }
   std::string html = R"(<p class="legend">)";
   for (const auto& [state, count] : counts)
@@ -152,9 +154,9 @@ std::string rank_map(const Diagnosis& diagnosis) {
 
 std::string buffer_picture(const Diagnosis& diagnosis) {
   const auto [process, buffer] = first_blamed(diagnosis);
-  if (!buffer) return "";
+  if (!buffer || !buffer->span) return "";
   const Span message = *buffer->span;
-  const std::optional<Span> home = home_of(*buffer, *process->memory);
+  const std::optional<Span> home = home_of(*buffer, *process);
   const Span whole = {std::min(message.begin, home.value_or(message).begin),
                       std::max(message.end, home.value_or(message).end)};
   const auto percent = [&](std::uint64_t bytes) {

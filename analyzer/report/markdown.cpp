@@ -20,7 +20,7 @@ constexpr std::size_t kMostItems = 12;
 std::string prose(const std::string& text) {
   static const RE2 markup(R"([\\`*\[\]<>|&~$#]|\b_|_\b|^[-+=])");
   // GitHub makes links and mentions even of escaped text, but not across an invisible space.
-  static const RE2 link(R"(@|:/|(?i:www\.|gh-)|\\#)");
+  static const RE2 link(R"(@|:/|(?i:www\b|gh-)|\\#)");
   std::string escaped = printable(clipped(text, kLongestProse));
   std::ranges::replace(escaped, '\n', ' ');
   RE2::GlobalReplace(&escaped, markup, R"(\\\0)");
@@ -45,9 +45,9 @@ std::string block(const std::string& text, std::size_t indent = 0) {
 
 // Unlike escaped prose, this can be copied as it is.
 std::string code_in_table(const std::string& text) {
+  if (text.find('|') != std::string::npos) return prose(text);
   std::string shown = printable(clipped(text, kLongestProse));
   std::ranges::replace(shown, '\n', ' ');
-  RE2::GlobalReplace(&shown, R"(\\*\|)", R"(\\|)");
   return fmt::format("{0} {1} {0}", fence_for(shown, 1), shown);
 }
 
@@ -100,7 +100,7 @@ class MarkdownWriter {
       const std::string label = label_of(item, diagnosis_.job);
       std::string text = item.text;
       RE2::GlobalReplace(&text, "\n", "\n    ");
-      evidence += (label.empty() ? "" : label + ": ") + text + '\n';
+      evidence += fmt::format("{}{}{}\n", label, label.empty() ? "" : ": ", text);
     }
     if (!evidence.empty()) add(block(evidence));
     if (finding.confidence != Confidence::confirmed && !finding.signature->not_proven.empty())
@@ -131,7 +131,7 @@ class MarkdownWriter {
       if (&group == groups.data()) {
         add(block(heading + '\n' + (stack.empty() ? "No stack is known" : stack)));
       } else if (others.size() < kLongestBlock) {
-        others += heading + '\n' + clipped(stack, kLongestBlock / 4) + '\n';
+        others += fmt::format("{}\n{}\n", heading, clipped(stack, kLongestBlock / 4));
       }
     }
     if (!others.empty())

@@ -77,7 +77,7 @@ class Focus {
   [[nodiscard]] std::string probe(std::string_view name, bool from_any_node = false) const {
     const std::string* best = nullptr;
     for (const store::Probe& probe : record.probes) {
-      if (probe.name != name || probe.outcome != "ok" || !(from_any_node || probe.node == node->id)) continue;
+      if (probe.name != name || probe.outcome != "ok" || (!from_any_node && probe.node != node->id)) continue;
       if (!best || probe.output.size() > best->size()) best = &probe.output;
     }
     return best ? *best : "";
@@ -93,6 +93,13 @@ class Focus {
   Facts::Map facts_;
 };
 
+std::string process_line(const Focus& focus) {
+  if (!focus.process) return "";
+  const auto& [host, pid, rank] = focus.process->id;
+  return joined({rank ? fmt::format("rank {}", *rank) : "", pid ? fmt::format("pid {}", *pid) : "",
+                 worded("on ", host), how_it_ended(*focus.process)});
+}
+
 std::string fault_text(const Focus& focus) {
   if (!focus.process || !focus.process->fault_address) return "";
   return joined({fmt::format("{:#x}", *focus.process->fault_address), focus.fact("fault.access"),
@@ -105,6 +112,16 @@ std::string time_text(const Focus& focus) {
       (static_cast<double>(focus.row->time) - static_cast<double>(focus.node->started)) / 1e9;
   return fmt::format("{:%F %T} UTC, {:.1f} s after the start", fmt::gmtime(focus.row->time / 1'000'000'000),
                      seconds);
+}
+
+// Without the quotes and folders that a distribution's build adds. The listing of the build has all of it.
+std::string brief_options(std::string options) {
+  static const RE2 noise(
+      R"('?--(\w+dir=|disable-(option-checking|silent-rules|maintainer-mode|dependency-tracking))\S* ?)");
+  static const RE2 quoted(R"('(--[^' ]+)')");
+  RE2::GlobalReplace(&options, noise, "");
+  RE2::GlobalReplace(&options, quoted, R"(\1)");
+  return options.substr(0, options.find_last_not_of(' ') + 1);
 }
 
 // Components that are loaded need not be in use, but those on the failing stack are.
@@ -125,6 +142,7 @@ std::string transports_text(const Focus& focus) {
 }
 
 std::string calls_text(const Process& process) {
+  if (!process.activity || !process.memory) return "";
   constexpr std::array kProgress = {"in progress", "awaited", "open", "inactive", "returned"};
   const auto head = [&](const auto& call) {
     return fmt::format("{:<12}", kProgress.at(static_cast<std::size_t>(call.progress)));
@@ -153,6 +171,7 @@ std::string calls_text(const Process& process) {
 }
 
 std::string cuda_text(const Process& process) {
+  if (!process.activity || !process.memory) return "";
   std::string text;
   const Activity& activity = *process.activity;
   for (const auto& [label, error] : {std::pair("First error", &activity.first_error),
@@ -190,7 +209,7 @@ std::string allocation_text(const Process& process) {
 
 std::string build_text(const std::string& ompi_info) {
   static const RE2 of_build(
-      R"(^(package|ompi:version|path:prefix|config:(arch|timestamp)|options:(threads|debug|mpi_ext))"
+      R"(^(package|ompi:version|path:prefix|config:(arch|cli|timestamp)|options:(threads|debug|mpi_ext))"
       R"(|compiler:\w+:(version|absolute))|cuda_support:value:)");
   static const RE2 component(R"((?m)^mca:(\w+):(\w+):version:"?component)");
   static const RE2 changed(R"re((?m)^mca:\w+:\w+:param:(\w+):value:(.*)\n.*:source:"?((?:file|env).*))re");
@@ -222,14 +241,15 @@ std::string environment_text(const Focus& focus) {
   return text;
 }
 
-std::string libraries_text(const Focus& focus) {
+std::string libraries_text(const Process& process, const store::Record& record) {
+  if (!process.memory) return "";
   static const RE2 telling(
       R"(^lib(mpi|open-|pmi|uc[cmpst]|fabric|cu|nccl|nvshmem|gdr|ibverbs|psm|pami|hcoll|c\.so|c-))");
   std::map<std::string, std::string> build_ids;
-  for (const store::Module& module : focus.record.modules) build_ids[module.path] = module.build_id;
+  for (const store::Module& module : record.modules) build_ids[module.path] = module.build_id;
   std::set<std::string> paths;
-  for (const Frame& frame : focus.process->frames()) paths.insert(frame.module);
-  for (const Mapping& mapping : focus.process->memory->mappings) {
+  for (const Frame& frame : process.frames()) paths.insert(frame.module);
+  for (const Mapping& mapping : process.memory->mappings) {
     if (RE2::PartialMatch(file_name(mapping.path), telling)) paths.insert(mapping.path);
   }
   paths.erase("");
@@ -277,8 +297,9 @@ std::vector<Particular> setup_of(const Report& report) {
   std::vector<Particular> all = {
       {"MPI", known(joined({joined({focus.fact("mpi.vendor"), focus.fact("mpi.version")}, " "),
                             worded("package ", captured(build, package)), focus.fact("mpi.library")}))},
-      {"Configured with",
-       known(joined({captured(build, configured), worded("C compiler ", captured(build, compiler))}, "; "))},
+      {"Configured with", known(joined({brief_options(captured(build, configured)),
+                                        worded("C compiler ", captured(build, compiler))},
+                                       "; "))},
       {"CUDA support", joined({focus.fact("mpi.gpu_built"), focus.fact("mpi.gpu_enabled")}, "; ")},
       {"UCX", joined({focus.fact("ucx.version"), focus.fact("ucx.gpu_built")}, "; ")},
       {"NCCL", focus.fact("nccl.version")},
@@ -295,6 +316,7 @@ std::vector<Particular> setup_of(const Report& report) {
                       focus.node ? fmt::format("nodes recorded: {}", focus.job.nodes.size()) : "",
                       worded("launcher: ", focus.fact("job.launcher")),
                       worded("scheduler: ", focus.fact("job.scheduler"))})},
+      {"First process", process_line(focus)},
       {"Fault address", fault_text(focus)},
       {"Time", time_text(focus)}};
   std::erase_if(all, [](const Particular& item) { return item.text.empty(); });
@@ -305,14 +327,14 @@ std::vector<Particular> listings_of(const Report& report) {
   const Focus focus(report);
   std::vector<Particular> all;
   const std::string whose = focus.process ? " of " + process_text(*focus.process) : "";
-  const bool recorded = focus.process && focus.process->activity && focus.process->memory;
-  if (recorded) {
+  if (focus.process) {
     all.push_back({"Latest MPI calls and requests" + whose, calls_text(*focus.process)});
     all.push_back({"History of the buffer", allocation_text(*focus.process)});
     all.push_back({"CUDA activity" + whose, cuda_text(*focus.process)});
   }
   all.push_back({"Environment", environment_text(focus)});
-  if (recorded) all.push_back({"Libraries and their build IDs", libraries_text(focus)});
+  if (focus.process)
+    all.push_back({"Libraries and their build IDs", libraries_text(*focus.process, focus.record)});
   all.push_back(
       {"ompi_info (build, components and changed parameters)", build_text(focus.probe("ompi_info", true))});
   for (const Log& log : report.material.logs) all.push_back({log.name, output_text(log, report.diagnosis)});

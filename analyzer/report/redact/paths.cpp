@@ -13,7 +13,8 @@ const std::string kSoftware =
     "python|"
     "(?:ana|mini)?conda|miniforge|julia|spack|easybuild|slurm|pbs|lsf|jsm|flux|petsc|kokkos|amrex|hypre|"
     "trilinos|hdf|netcdf|boost|(?:py)?torch|mpi4py|cupy|linux|x86_64|aarch64|ppc64le|gdr|plus|redhat|rhel|"
-    "sles)";
+    "sles|centos|rocky|ubuntu|zen|haswell|broadwell|skylake|cascadelake|icelake|sapphirerapids|power9le|"
+    "neoverse)";
 
 bool is_public_folder(std::string_view name) {
   static const RE2 known(
@@ -73,7 +74,7 @@ std::string redact_path(std::string_view path, bool is_file, StandIns& stand_ins
       result += name;
     } else {
       result += stand_ins.of(kind, name);
-      if (path.starts_with('/') && replaced++ < kNamedForProjects) stand_ins.suspect(name);
+      if (path.starts_with('/') && replaced++ < kNamedForProjects) stand_ins.suspect(kind, name);
     }
     result += path.substr(end, 1);
     start = end + 1;

@@ -110,7 +110,7 @@ bool is_private_ipv6(const Found& found) {
 
 bool is_public_domain(std::string_view name) {
   static const Pattern known(
-      R"((?i)(.*\.)?((github|githubusercontent|gitlab|nvidia|intel|amd|ibm|hpe|mellanox|schedmd|stackoverflow)\.com|)"
+      R"((?i)(.*[.@])?((github|githubusercontent|gitlab|nvidia|intel|amd|ibm|hpe|mellanox|schedmd|stackoverflow)\.com|)"
       R"((open-mpi|mpich|openucx|pmix|petsc|pytorch|python|julialang|gnu|kernel|llvm|debian|example)\.org))");
   return RE2::FullMatch(name, known);
 }
@@ -148,12 +148,20 @@ std::string Redactor::without_addresses(std::string text) {
   static const Pattern mail(R"((\w[\w.+-]*(?:@|%40|_at_)[A-Za-z][\w-]*(?:\.[\w-]+)*\.[A-Za-z]{2,})\b)");
   static const Pattern archived_mail(R"((?:From:? |[<(])(\w[\w.+-]* at [\w-]+(?:\.[\w-]+)+))");
   static const Pattern no_mail(R"(\Asecret\d+@|\.(c|cc|cpp|cu|h|hpp|[fF]\d*|py|jl|so|service|slice)\z)");
+  // The name before .edu or .ac.uk is the institution's.
+  const auto suspect_owner = [&](std::string_view name) {
+    static const Pattern owner(R"(([\w-]+)(?:\.(?:ac|co|edu|gov))?\.\w+\z)");
+    if (std::string label; !is_public_domain(name) && RE2::PartialMatch(name, owner, &label))
+      stand_ins_.suspect(Private::host, label);
+  };
   for (const Pattern* pattern : {&mail, &archived_mail}) {
     text = rewrite(text, *pattern, [&](const Found& found) {
       if (RE2::PartialMatch(found.value, no_mail)) return std::string(found.value);
       std::string stand_in = stand_ins_.of(Private::mail, found.value);
-      if (stand_in != found.value)
+      if (stand_in != found.value) {
         stand_ins_.of(Private::user, found.value.substr(0, found.value.find_first_of("@% ")));
+        suspect_owner(found.value);
+      }
       return stand_in;
     });
   }
@@ -169,7 +177,10 @@ std::string Redactor::without_addresses(std::string text) {
   };
   replace_if(ipv6, Private::ipv6, is_private_ipv6);
   replace_if(ipv4, Private::ipv4, is_private_ipv4);
-  replace_if(domain, Private::host, [](const Found& found) { return !is_public_domain(found.value); });
+  replace_if(domain, Private::host, [&](const Found& found) {
+    suspect_owner(found.value);
+    return !is_public_domain(found.value);
+  });
   return text;
 }
 
@@ -186,10 +197,13 @@ std::string Redactor::without_names(std::string text) {
                R"(sincerely)[,.!]?|--) *\r?\n[>\s]*(?:Dr\.? |Prof\.? )?)" +
                kNames + R"( *\r?$)")},
       {phone,
-       Pattern(R"((?:^|[ :])(\+\d{1,3}[ -]\(?\d{1,4}\)?(?:[ -]\d{2,8}){2,4}|\(\d{3}\) \d{3}-\d{4})\b)")},
+       Pattern(
+           R"((?:^|[ :])(\+\d{1,3}[ -]\(?\d{1,4}\)?(?:[ -]\d{2,8}){2,4}|(?:\(\d{3}\) |\d{3}-)\d{3}-\d{4})\b)")},
       {phone, Pattern(R"(\b(?i:tel|phone|fax|mobile)\.?:? +(\+?\d[\d ()./-]{6,}\d))")},
       {uuid, Pattern(R"(([[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}))")},
       {hardware, Pattern(R"((?i:serial(?:[ _]n(?:umber|o))?|guid|\bpdi)[ \t]*[:=>][ \t]*(\w*\d[\w:-]{4,}))")},
+      {hardware, Pattern(R"(\bGPU-([[:xdigit:]]{8})(?:[^\w-]|$))")},
+      {host, Pattern(R"(\b(ip(?:-\d{1,3}){4})\b)")},
       {hardware, Pattern(R"(\b((?:[[:xdigit:]]{2}:){5,}[[:xdigit:]]{2})\b)")},
       {user, Pattern(R"((?:\b|_)(?:USER|LOGNAME|USERNAME|O_LOGNAME|UserId|User|user|username|Owner)=["']?)" +
                      kLogin)},
@@ -200,6 +214,9 @@ std::string Redactor::without_names(std::string text) {
       {user, Pattern(R"((?:^|[\s\[(:/]))" + kLogin + "@" + kHost +
                      R"((?::[~/\w]| [~/\w.-]+\]|[:$'] |\s*$| [~/]))")},
       {user, Pattern(R"((?:^|\s)~([a-z][\w-]+)/)")},
+      {user, Pattern(R"(\b[r-][w-][xsS-][rwxsStT-]{6}[.+]? +\d+ +)" + kLogin)},
+      {account, Pattern(R"(\b[r-][w-][xsS-][rwxsStT-]{6}[.+]? +\d+ +\S+ +)" + kLogin)},
+      {user, Pattern(R"(\b[ug]id=\w+\()" + kLogin)},
       {user, Pattern(R"(openmpi-sessions-([a-z]\w*)@)")},
       {user, Pattern(R"( named \S+ by )" + kLogin)},
       {user, Pattern(R"((?i:\b[ug]id[=_:] ?|_[ug]id=|\buser-)(\d{3,})\b)")},
@@ -220,7 +237,12 @@ std::string Redactor::without_names(std::string text) {
       {host,
        Pattern(
            R"(\b(?i:node|host|machine|cluster|on) ["'(]?([a-z]{2,}[a-z-]*\d{2,}[\w-]*|[a-z]\d+[a-z-]+\d[\w-]*)\b)")},
-      {host, Pattern(R"(\bLinux ()" + kHost + R"() \d+\.\d+\.\d+)")},
+      {host, Pattern(R"(\bLinux ()" + kHost + R"() \d+\.\d+\.\d+\S* #)")},
+      {host, Pattern("(" + kHost + R"():\d+:\d+ \[\d+\] )")},
+      {host, Pattern(R"(\b[A-Z][a-z]{2} +\d+ \d\d:\d\d:\d\d ()" + kHost + R"() [\w-]+(?:\[\d+\])?: )")},
+      {host, Pattern(R"(\b(?:srun: error: |on node |connect to host |resolve hostname ))"
+                     "(" +
+                     kHost + R"()(?:: task| exited| port|: Name))")},
       {host, Pattern(R"((?:^|[\s=,(])([a-z][\w-]*\[\d+[-,][\d,-]+\]))")}};
   static const Pattern name_part("(" + kName + ")");
   for (const Rule& rule : kRules) {
@@ -231,7 +253,7 @@ std::string Redactor::without_names(std::string text) {
   }
   static const Pattern host_list(
       R"((?:(?:NODE_?LIST|NodeList|HOSTS?|HOSTNAME|NODENAME|MASTER_ADDR|TOPOLOGY_ADDR|node_regex|nodename)=["']?|)"
-      R"((?:\b(?:mpirun|mpiexec|[sj]?run|sbatch|salloc|SBATCH|prterun)\b.*?|\A|^ *|[,:]\w+) (?:--?hosts?|--nodelist|--exclude|-H|-w)[= ])([A-Za-z][^\s"']*))");
+      R"((?:\b(?:mpirun|mpiexec|[sj]?run|sbatch|salloc|SBATCH|prterun)\b.*?|^ *) (?:--?hosts?|--nodelist|--exclude|-H|-w)[= ])([A-Za-z][^\s"']*))");
   static const Pattern list_item(R"(\b()" + kHost + R"((?:\[[\d,:-]+\])?))");
   return rewrite(text, host_list, [&](const Found& list) {
     return rewrite(list.value, list_item, [&](const Found& item) { return stand_ins_.of(host, item.value); });

@@ -50,7 +50,8 @@ bool is_ordinary(std::string_view name) {
       "software|"
       "tmp|run|job|jobs|name|open|mpi|ompi|openmpi|mpich|mvapich|mpirun|mpiexec|srun|slurm|ucx|nccl|cuda|gpu|"
       "cpu|"
-      "nvidia|intel|cray|petsc|python|julia|bash|sh|spack|conda|git|www|mail|lists?|docs|info|help|support|"
+      "nvidia|intel|cray|petsc|python|julia|bash|sh|spack|conda|git|www|mail|example|lists?|docs|info|help|"
+      "support|"
       "team|"
       "discuss|am|pm|via|the|and|for|not|with|from|this|that|there|everyone|folks|developers|max|error|"
       "warning|"
@@ -82,8 +83,7 @@ std::string shape_of(std::string name) {
 
 // A node has one stand-in, with or without its domain.
 std::string key_of(Private kind, std::string_view value) {
-  if (kind == Private::secret || kind == Private::person || kind == Private::folder)
-    return std::string(value);
+  if (kind == Private::secret || kind == Private::person) return std::string(value);
   const std::string_view label = value.substr(0, value.find('.'));
   const bool names_it = kind == Private::host && !is_ordinary(label) && !std::ranges::all_of(label, is_digit);
   return lower(names_it ? label : value);
@@ -142,6 +142,8 @@ void StandIns::learn(Private kind, const std::string& key) {
     if (const auto [known, added] = words_.emplace(key, kind); known->second == Private::folder)
       known->second = kind;
   }
+  // Nodes are often named for their cluster.
+  if (kind == Private::host) suspect(kind, key.substr(0, key.find_first_of("-_.0123456789[")));
   // The job's other nodes may be named where no rule expects a host.
   if (kind == Private::host && digits >= 2 && key.size() >= digits + 2 && !is_digit(key[0]))
     words_.emplace(shape_of(key), kind);
@@ -160,10 +162,10 @@ void StandIns::common(std::string_view text) {
   add_words(text, common_);
 }
 
-void StandIns::suspect(std::string_view folder) {
-  if (folder.size() > 3 && !is_ordinary(folder) && !is_stand_in(folder) && !common_.contains(lower(folder)) &&
-      !is_digit(folder[0])) {
-    words_.emplace(folder, Private::folder);
+void StandIns::suspect(Private kind, std::string_view name) {
+  if (name.size() > 3 && !is_ordinary(name) && !is_stand_in(name) && !common_.contains(lower(name)) &&
+      !is_digit(name[0])) {
+    words_.emplace(lower(name), kind);
   }
 }
 

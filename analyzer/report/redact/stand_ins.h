@@ -36,9 +36,9 @@ class StandIns {
   // Exempts the words of a function's name from `in_words`, because fingerprints are made of them.
   void spare(std::string_view function);
 
-  // Says that a folder may be named for a project, so that `in_words` looks for it too, unless it is a word
-  // of one of the `common` texts.
-  void suspect(std::string_view folder);
+  // A folder may be named for a project, and a domain for a site. `in_words` looks for such a name too,
+  // unless it is a word of one of the `common` texts.
+  void suspect(Private kind, std::string_view name);
   void common(std::string_view text);
 
   // Replaces the secrets, and the names, that `of` has been given.

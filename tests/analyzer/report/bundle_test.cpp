@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <sstream>
 
@@ -198,6 +199,21 @@ TEST_F(Bundle, HostileTextStaysText) {
   EXPECT_THAT(markdown, HasSubstr("</summary>\n\n````text\n\"><script>"));
   EXPECT_THAT(markdown, HasSubstr("parts did not fit"));
   EXPECT_LE(markdown.size(), kLongestMarkdown);
+}
+
+TEST_F(Bundle, ABrowserShowsThePageAndRunsNothing) {
+  if (shell("command -v chromium").first != 0) GTEST_SKIP() << "Chromium is not installed";
+  const std::string hostile = "\"><img src=x><script>document.body.remove()</script>";
+  folder.write("hostile.sqlite", store::serialize(node_record(hostile, 0, 2, hostile)));
+  folder.write("page.html", to_html(report_of("hostile.sqlite", Audience::site)));
+  const auto [status, page] = shell(fmt::format(
+      "timeout 60 chromium --headless {} --disable-gpu --no-first-run --disable-background-networking "
+      "--disable-component-update --user-data-dir=profile --dump-dom page.html 2>/dev/null",
+      geteuid() == 0 ? "--no-sandbox" : ""));
+  ASSERT_EQ(status, 0);
+  EXPECT_THAT(page, HasSubstr("<b>\"&gt;&lt;img src=x&gt;&lt;script&gt;document.body.remove()"));
+  EXPECT_THAT(page, HasSubstr("</footer>"));
+  for (const char* element : {"<img", "<script", "<link", "<a "}) EXPECT_THAT(page, Not(HasSubstr(element)));
 }
 
 TEST_F(Bundle, RefusesADamagedOrSwollenOne) {
