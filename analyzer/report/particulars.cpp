@@ -13,6 +13,7 @@
 #include "analyzer/case/launch.h"
 #include "analyzer/diagnose/facts/layers.h"
 #include "analyzer/diagnose/facts/wording.h"
+#include "analyzer/read/record/stacks.h"
 #include "analyzer/report/phrases.h"
 
 namespace inquest {
@@ -170,7 +171,20 @@ std::string calls_text(const Process& process) {
   return joined({clipped(text, 3000), worded("Buffers\n", clipped(buffers, 4000))}, "\n");
 }
 
-std::string cuda_text(const Process& process) {
+// The case has only the kernels' names.
+std::string kernels_text(const Focus& focus) {
+  if (!focus.row) return "";
+  const record::Stacks stacks(focus.record);
+  std::string text;
+  for (const store::Launch& launch : focus.record.launches) {
+    if (launch.process == focus.row->id)
+      text += fmt::format("  {}, first launched at {}\n", launch.kernel.value_or("??"),
+                          site_text(stacks.get(launch.site)));
+  }
+  return worded("Last kernels, newest first:\n", text);
+}
+
+std::string cuda_text(const Process& process, const std::string& kernels) {
   if (!process.activity || !process.memory) return "";
   std::string text;
   const Activity& activity = *process.activity;
@@ -182,7 +196,7 @@ std::string cuda_text(const Process& process) {
                           site_text((*error)->site));
   }
   if (text.empty() && process.memory->has_driver) text = "No error of the driver was seen\n";
-  text += worded("Last kernels, newest first:\n  ", joined(activity.kernels, "\n  "), "\n");
+  text += kernels;
   const auto list = [&](std::string_view label, const std::vector<Allocation>& allocations, bool freed) {
     std::string lines;
     for (const Allocation& each : allocations) {
@@ -228,10 +242,25 @@ std::string build_text(const std::string& ompi_info) {
   return text;
 }
 
+std::string probe_text(const store::Probe& probe, const store::Node& node) {
+  static const RE2 telling(
+      R"(<(gpu |(driver|cuda|vbios)_version|product_(name|arch)|uuid|current_(mig|ecc)|)"
+      R"(\w*(persistence|addressing|compute|virtualization)_mode>\w|gpu_(recovery|temp>)|)"
+      R"((fb|bar1)_memory_usage|total|used>|volatile|aggregate|\w*uncorrectable|remapped_row_(pend|fail)))");
+  if (probe.output.empty()) return "";
+  if (probe.name == "kernel log") {
+    return fmt::format("[the job started {:.0f} s after boot]\n{}",
+                       (static_cast<double>(node.started) - static_cast<double>(node.booted)) / 1e9,
+                       probe.output);
+  }
+  // Some 12 KB for each GPU, mostly of clocks.
+  return probe.output.starts_with("<?xml") ? lines_matching(probe.output, telling) : probe.output;
+}
+
 std::string environment_text(const Focus& focus) {
   // The launcher's bookkeeping would bury what the user has set. The case file has all of it.
   static const RE2 bookkeeping(
-      R"(env\.(OMPI_MCA_(orte_|ess|initial_wdir|shmem_RUNTIME|pmix$)|PMIX?_|HYDI_|)"
+      R"(env\.(OMPI_MCA_(orte_|ess|initial_wdir|shmem_RUNTIME|pmix$)|PMIX?_|HYDI_|NVIDIA_REQUIRE_|)"
       R"(OMPI_(APP_CTX|ARGV|COMMAND|COMM_WORLD|FILE_LOCATION|FIRST_RANKS|NUM_APP|UNIVERSE)).*)");
   std::string text;
   for (const auto& [name, fact] : focus.facts()) {
@@ -290,7 +319,10 @@ std::vector<Particular> setup_of(const Report& report) {
   static const RE2 compiler(R"((?m)^(?:compiler:c:version:|\w+ CC: *)\s*(.+))");
   static const RE2 package(R"((?m)^package:(.+))");
   static const RE2 memory(R"(MemTotal: *(\d+))");
+  static const RE2 architecture(R"(<product_architecture>(\w+))");
+  static const RE2 cuda(R"(<cuda_version>([\d.]+))");
   const Focus focus(report);
+  const std::string gpus = focus.probe("nvidia-smi");
   const std::string build = focus.probe("ompi_info", true) + focus.probe("mpichversion", true);
   const auto known = [](const std::string& text) { return text.empty() ? "not known" : text; };
   const std::string kibibytes = captured(focus.probe("memory"), memory).substr(0, 15);
@@ -305,8 +337,9 @@ std::vector<Particular> setup_of(const Report& report) {
       {"NCCL", focus.fact("nccl.version")},
       {"Transport on the stack", transports_text(focus)},
       {"GPU", joined({worded("", focus.fact("gpu.count"), " x ") + focus.fact("gpu.model"),
-                      worded("driver ", focus.fact("gpu.driver_version")),
-                      worded("libcuda ", focus.fact("gpu.library_version"))})},
+                      captured(gpus, architecture), worded("driver ", focus.fact("gpu.driver_version")),
+                      worded("libcuda ", focus.fact("gpu.library_version")),
+                      worded("for CUDA up to ", captured(gpus, cuda))})},
       {"System",
        known(joined({focus.node ? focus.node->system : "",
                      kibibytes.empty() ? "" : size_text(std::stoull(kibibytes) << 10) + " of memory"}))},
@@ -330,7 +363,7 @@ std::vector<Particular> listings_of(const Report& report) {
   if (focus.process) {
     all.push_back({"Latest MPI calls and requests" + whose, calls_text(*focus.process)});
     all.push_back({"History of the buffer", allocation_text(*focus.process)});
-    all.push_back({"CUDA activity" + whose, cuda_text(*focus.process)});
+    all.push_back({"CUDA activity" + whose, cuda_text(*focus.process, kernels_text(focus))});
   }
   all.push_back({"Environment", environment_text(focus)});
   if (focus.process)
@@ -340,7 +373,7 @@ std::vector<Particular> listings_of(const Report& report) {
   for (const Log& log : report.material.logs) all.push_back({log.name, output_text(log, report.diagnosis)});
   for (const store::Probe& probe : focus.record.probes) {
     if (probe.node == focus.node->id && probe.name != "ompi_info" && probe.name != "memory at start")
-      all.push_back({fmt::format("{} on {}", probe.name, focus.node->host), probe.output});
+      all.push_back({fmt::format("{} on {}", probe.name, focus.node->host), probe_text(probe, *focus.node)});
   }
   if (focus.row) all.push_back({"Resource limits", focus.row->limits});
   if (focus.process) all.push_back({"Other threads" + whose, threads_text(*focus.process)});

@@ -1,6 +1,10 @@
 #include "analyzer/report/redact/redact.h"
 
+#include <re2/re2.h>
+
 #include <set>
+#include <sstream>
+#include <utility>
 
 #include "analyzer/diagnose/facts/layers.h"
 
@@ -10,6 +14,23 @@ namespace {
 // Some compilers name a lambda for its source file.
 bool holds_path(const std::string& function) {
   return function.find('/') != std::string::npos;
+}
+
+// The kernel's log also tells what other users have run on the node.
+void hide_other_programs(store::Record& record) {
+  static const RE2 about(R"((?:pid=|Killed process )(\d+))");
+  static const RE2 program(R"((name=|task=|process \d+ \()[^,)]+)");
+  std::set<std::pair<store::Integer, store::Integer>> own;
+  for (const store::Process& process : record.processes) own.emplace(process.node, process.pid);
+  for (store::Probe& probe : record.probes) {
+    if (probe.name != "kernel log") continue;
+    std::istringstream lines(std::exchange(probe.output, ""));
+    for (std::string line; std::getline(lines, line);) {
+      if (store::Integer pid = 0; RE2::PartialMatch(line, about, &pid) && !own.contains({probe.node, pid}))
+        RE2::GlobalReplace(&line, program, R"(\1other)");
+      probe.output += line + '\n';
+    }
+  }
 }
 
 // With `keep` unset the redactor only learns.
@@ -88,6 +109,7 @@ void redact(Material& material, const Case& original, Redactor& redactor) {
       redactor.common(file_name(frame.file));
     }
   }
+  hide_other_programs(material.record);
   Pass(redactor, false).over(material);
   redactor.finish_learning();
   Pass(redactor, true).over(material);

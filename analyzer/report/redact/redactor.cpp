@@ -141,7 +141,7 @@ std::string Redactor::without_secrets(std::string text) {
       return looks_random(found) ? stand_ins_.of(Private::secret, found.value) : std::string(found.value);
     });
   }
-  return stand_ins_.in_secrets(std::move(text));
+  return stand_ins_.in_secrets(text);
 }
 
 std::string Redactor::without_addresses(std::string text) {
@@ -188,7 +188,7 @@ std::string Redactor::without_names(std::string text) {
   using enum Private;
   static const Rule kRules[] = {
       {person, Pattern(R"(^[> ]*(?:From|To|Cc|Reply-To|Sender|Author|Name|Requester): *"?)" + kNames)},
-      {person, Pattern(kNames + R"("?(?: via [\w-]+)? *[<(](?:mailto:)?[\w.+-]+(?:@| at ))")},
+      {person, Pattern(kNames + R"("?(?: via [\w-]+)? *[<(](?:mailto:)?[\w.+-]+(?:@| at )[\w-]+\.)")},
       {person, Pattern(kNames + R"( (?:wrote|writes):)")},
       {person,
        Pattern(R"(^[> ]*(?:Hi|Hello|Dear|Hey|Thanks),? (?:Dr\.? |Prof\.? )?)" + kNames + R"([,.!:]?\s*$)")},
@@ -212,7 +212,7 @@ std::string Redactor::without_names(std::string text) {
            R"((?:\b(?i:user ?name|login|user)(?:: +| is | <)|--user[= ]|Configured by: |:user:|Built by: ))" +
            kLogin + R"((?:[\s>,.]*$|[>,]|\. ))")},
       {user, Pattern(R"((?:^|[\s\[(:/]))" + kLogin + "@" + kHost +
-                     R"((?::[~/\w]| [~/\w.-]+\]|[:$'] |\s*$| [~/]))")},
+                     R"((?::[~/\w]| [~/\w.-]+\]|[:$'] |\)|\s*$| [~/]))")},
       {user, Pattern(R"((?:^|\s)~([a-z][\w-]+)/)")},
       {user, Pattern(R"(\b[r-][w-][xsS-][rwxsStT-]{6}[.+]? +\d+ +)" + kLogin)},
       {account, Pattern(R"(\b[r-][w-][xsS-][rwxsStT-]{6}[.+]? +\d+ +\S+ +)" + kLogin)},
@@ -227,7 +227,7 @@ std::string Redactor::without_names(std::string text) {
                R"(\b(?i:account|project|allocation)(?: name| id)?: +)["']?([A-Za-z][\w.-]*\w))")},
       {account, Pattern(R"(\b(?i:account|project|allocation)(?: is)? ([A-Za-z]+[-_]?\d{3,}\w*))")},
       {host, Pattern(R"((?:^|[\s\[(:/])[A-Za-z_][\w.-]*@()" + kHost +
-                     R"()(?::[~/\w]| [~/\w.-]+\]|[:$'] |\s*$| [~/]))")},
+                     R"()(?::[~/\w]| [~/\w.-]+\]|[:$'] |\)|\s*$| [~/]))")},
       {host, Pattern(R"(\[(?:(?:mpiexec|proxy)[\d:]*@)?()" + kHost + R"():\d{3,}(?: *:\d+(?::\d+)?)?\])")},
       {host, Pattern(R"(\[(?:mpiexec|proxy)[\d:]*@()" + kHost + R"()\])")},
       {host,

@@ -4,6 +4,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 
 namespace inquest {
@@ -28,7 +29,8 @@ constexpr std::array<Form, 12> kForms = {{{"secret", "secret{0}"},
                                           {"serial number", "serial{0}"},
                                           {"UUID", "00000000-0000-0000-0000-{0:012}"}}};
 
-constexpr std::size_t kMostParts = 8;  // of a name such as gpu-a100-07.cluster
+constexpr std::size_t kShortestSecret = 6;  // that is looked for everywhere
+constexpr std::size_t kMostParts = 8;       // of a name such as gpu-a100-07.cluster
 
 const RE2& stand_in_pattern() {
   static const RE2 pattern(R"(((?:secret|user|Person|host|dir|account|phone|serial)\d+|mail\d+@example\.org)"
@@ -133,7 +135,8 @@ void StandIns::learn(Private kind, const std::string& key) {
   if (kind == Private::secret) {
     // A short word of the language is taken for a secret only where something says that it is one.
     const bool plain = std::ranges::all_of(key, [](unsigned char letter) { return std::islower(letter); });
-    if (key.size() >= (plain || digits == key.size() ? 10 : 6)) secrets_.insert(key);
+    if (key.size() >= (plain || digits == key.size() ? 10 : kShortestSecret))
+      secrets_.emplace(key.substr(0, kShortestSecret), key);
     return;
   }
   if (kind == Private::folder || (digits == key.size() && digits < 10)) return;
@@ -169,15 +172,24 @@ void StandIns::suspect(Private kind, std::string_view name) {
   }
 }
 
-std::string StandIns::in_secrets(std::string text) {
-  for (const std::string& secret : secrets_) {
-    for (std::size_t at = 0; (at = text.find(secret, at)) != std::string::npos;) {
-      const std::string stand_in = of(Private::secret, secret);
-      text.replace(at, secret.size(), stand_in);
-      at += stand_in.size();
+std::string StandIns::in_secrets(std::string_view text) {
+  if (secrets_.empty()) return std::string(text);
+  std::string result;
+  while (!text.empty()) {
+    std::string_view longest;
+    for (auto [each, end] = secrets_.equal_range(std::string(text.substr(0, kShortestSecret))); each != end;
+         ++each) {
+      if (each->second.size() > longest.size() && text.starts_with(each->second))
+        longest = text.substr(0, each->second.size());
     }
+    if (longest.empty()) {
+      result += text[0];
+    } else {
+      result += of(Private::secret, longest);
+    }
+    text.remove_prefix(std::max<std::size_t>(longest.size(), 1));
   }
-  return text;
+  return result;
 }
 
 const Private* StandIns::kind_of(std::string_view word) const {

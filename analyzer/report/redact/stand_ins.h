@@ -1,8 +1,6 @@
 #pragma once
 
-#include <array>
 #include <map>
-#include <set>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -42,7 +40,7 @@ class StandIns {
   void common(std::string_view text);
 
   // Replaces the secrets, and the names, that `of` has been given.
-  std::string in_secrets(std::string text);
+  std::string in_secrets(std::string_view text);
   std::string in_words(std::string_view text);
 
   // Starts the numbers again, now clear of those that the text itself uses. Nothing learnt is lost.
@@ -61,7 +59,7 @@ class StandIns {
   std::unordered_map<std::string, Private> words_;  // a host also by its shape: nid##### for nid00012
   std::unordered_set<std::string> spared_;
   std::unordered_set<std::string> common_;
-  std::set<std::string, std::greater<>> secrets_;  // each before its own prefixes
+  std::unordered_multimap<std::string, std::string> secrets_;  // by their first bytes
 };
 
 }  // namespace inquest

@@ -35,7 +35,9 @@ store::Record node_record(const std::string& host, int first_rank, int ranks,
       .probes = {{1, "ompi_info", "ompi_info", "ok", 0,
                   "ompi:version:full:4.1.6\nconfig:user:zoequill\n"
                   "mca:mpi:base:param:mpi_built_with_cuda_support:value:false\n"},
-                 {1, "nvidia-smi", "nvidia-smi -q", "ok", 0, "Serial Number : 1650987654321\n"}},
+                 {1, "nvidia-smi", "nvidia-smi -q", "ok", 0, "Serial Number : 1650987654321\n"},
+                 {1, "kernel log", "", "ok", 0,
+                  "[ 1.0] NVRM: Xid (PCI:0): 31, pid=7, name=bilby, channel 1\n"}},
       .modules = {{1, program, "ab12"}, {2, library, "cd34"}},
       .frames = {{1, 0, 2, 16, "PMPI_Send"}, {1, 1, 1, 32, function, "/lustre/wombat/halo.cu", 41}}};
   for (int id = 1; id <= ranks; ++id) {
@@ -138,8 +140,8 @@ TEST_F(Bundle, HoldsNothingThatWasPlanted) {
       EXPECT_EQ(bytes.find("sesame42"), std::string::npos) << input;
       EXPECT_EQ(bytes.find("quokka01") != std::string::npos, audience == Audience::site) << input;
       if (audience == Audience::site) continue;
-      for (const char* planted :
-           {"zoequill", "Quill", "wombat", "quokka", "numbat", "10.9.8.7", "1650987654321", "inquest-test-"})
+      for (const char* planted : {"zoequill", "Quill", "wombat", "quokka", "numbat", "bilby", "10.9.8.7",
+                                  "1650987654321", "inquest-test-"})
         EXPECT_EQ(bytes.find(planted), std::string::npos) << planted << " in " << input;
     }
   }
