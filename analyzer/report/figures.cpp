@@ -120,7 +120,7 @@ std::string stack_tree(const Diagnosis& diagnosis) {
 
 std::string rank_map(const Diagnosis& diagnosis) {
   const std::vector<Process>& processes = diagnosis.job.processes;
-  if (processes.empty()) return "";
+  if (processes.size() < 2) return "";
   std::vector<std::size_t> order(processes.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {},
