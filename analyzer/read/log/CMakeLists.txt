@@ -27,6 +27,7 @@ add_library(inquest_read_log STATIC
   dialects/lsf.cpp
   dialects/mpich.cpp
   dialects/mvapich.cpp
+  dialects/name_lists.cpp
   dialects/nccl.cpp
   dialects/openmpi.cpp
   dialects/pbs.cpp

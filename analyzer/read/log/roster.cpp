@@ -1,11 +1,13 @@
 #include "analyzer/read/log/roster.h"
 
 #include <algorithm>
+#include <csignal>
 #include <map>
 #include <set>
 #include <utility>
 
 #include "analyzer/read/log/identities.h"
+#include "analyzer/read/log/match.h"
 
 namespace inquest::logs {
 namespace {
@@ -48,6 +50,10 @@ void note_end(Process& process, const Report& report) {
     process.fault_address = report.fault_address;
 }
 
+bool is_abort(const Frame& frame) {
+  return has<R"(^((__GI_)?(abort|__assert_fail)|ucs_fatal_error_\w+)$)">(frame.function);
+}
+
 void add_thread(Process& process, Thread thread) {
   const bool known = process.stack == thread.stack ||
                      std::ranges::count(process.other_threads, thread.stack, &Thread::stack) > 0;
@@ -73,7 +79,10 @@ class Roster {
     add_notices(is_anonymous);
     reports_.clear();
     for (; !messages.empty(); messages.pop_front()) add_message(messages.front());
-    for (std::size_t index = 0; index < job_.processes.size(); ++index) set_remark_aside(index);
+    for (std::size_t index = 0; index < job_.processes.size(); ++index) {
+      set_remark_aside(index);
+      infer_end(index);
+    }
     if (overflowed_)
       job_.warnings.push_back(job_.sources.back() + ": only the first 120,000 processes were kept");
   }
@@ -83,6 +92,7 @@ class Roster {
     Trace trace = Trace::fault;  // of its stack
     bool claimed = false;        // by a notice that could not be matched by name
     bool uncertain = false;      // and might as well mean another, so that it lends no name
+    bool interrupted = false;    // a signal handler printed its stack
   };
 
   void identify(std::deque<WrittenMessage>& messages) {
@@ -157,6 +167,7 @@ class Roster {
     Process& process = job_.processes[*index];
     name(*index, report.id);
     note_end(process, report);
+    entries_[*index].interrupted |= parts.interrupted || report.trace == Trace::handler;
     const Trace trace =
         report.headless ? std::min(report.trace, Trace::script) : std::min(report.trace, Trace::fault);
     const Stack& known = process.frames();
@@ -260,6 +271,18 @@ class Roster {
     Process& process = job_.processes[index];
     if (entries_[index].trace == Trace::remark && process.signal && process.state == State::crashed)
       add_thread(process, {0, "", std::exchange(process.stack, nullptr)});
+  }
+
+  // An excerpt may have lost the line that names the signal. The stack still shows that there was one.
+  void infer_end(std::size_t index) {
+    Process& process = job_.processes[index];
+    if (process.memory || process.state != State::running || entries_[index].trace == Trace::remark) return;
+    if (std::ranges::any_of(process.frames(), is_abort)) {
+      process.signal = SIGABRT;
+      process.state = State::aborted;
+    } else if (entries_[index].interrupted) {
+      process.state = State::crashed;
+    }
   }
 
   std::deque<Report>& reports_;

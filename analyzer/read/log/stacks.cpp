@@ -134,11 +134,8 @@ const Stacks::Parts& Stacks::assemble(const std::vector<FrameId>& frames, bool b
   std::vector<FrameId> rest(frames.begin() + depth, frames.end());
   for (auto* part : {&handler, &rest})
     std::erase_if(*part, [&](FrameId id) { return is_inquest(frames_[id]); });
-  const auto tells_nothing = [&](FrameId id) {
-    return frames_[id].function.empty() || is_trampoline(frames_[id], true);
-  };
-  if (std::ranges::all_of(handler, tells_nothing)) handler.clear();
-  return assembled_[std::move(key)] = {share(rest), share(handler)};
+  if (std::ranges::all_of(handler, [&](FrameId id) { return frames_[id].function.empty(); })) handler.clear();
+  return assembled_[std::move(key)] = {share(rest), share(handler), depth > 0};
 }
 
 }  // namespace inquest::logs

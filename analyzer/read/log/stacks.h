@@ -39,6 +39,7 @@ class Stacks {
   struct Parts {
     std::shared_ptr<const Stack> stack;    // from the faulting frame outwards, without Inquest's own
     std::shared_ptr<const Stack> handler;  // what lay above it, if any of that has a name
+    bool interrupted = false;              // by a signal
   };
   // `by_handler` says that a signal handler printed the frames, so that nameless ones at the top are its own.
   const Parts& assemble(const std::vector<FrameId>& frames, bool by_handler);

@@ -49,8 +49,9 @@ class Backtrace {
   // AMReX follows each frame with what addr2line says of it.
   Claim read_source_line(const Line& line, Reports& reports) {
     if (!last_ || last_->frames.empty() || last_->last_line + 1 != line.origin.line) return Claim::none;
-    const auto source =
-        match<R"(^(\S.*) at (\S+\.\w+:\d+|\?\?:[\d?]+)(?: \(discriminator \d+\))?$)">(line.text);
+    auto source = match<R"(^(\S.*) at (\S+\.\w+:\d+|\?\?:[\d?]+)(?: \(discriminator \d+\))?$)">(line.text);
+    // With eu-addr2line the name has a line to itself, which may have been joined to the next.
+    if (!source) source = match<R"(^([\w~]+::\S*\(.*\))(?: const)?(?: inlined at .*| (/\S+))?$)">(line.text);
     if (!source || has<R"(^[\w-]+:? [a-z]+ )">(source[1])) return Claim::none;
     last_->frames.back() = reports.stacks().amend(last_->frames.back(),
                                                   {.function = source[1], .place = source[2]}, line.origin);

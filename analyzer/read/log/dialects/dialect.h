@@ -54,6 +54,7 @@ Dialect libfabric_dialect();
 Dialect lsf_dialect();
 Dialect mpich_dialect();
 Dialect mvapich_dialect();
+Dialect name_lists_dialect();
 Dialect nccl_dialect();
 Dialect openmpi_dialect();
 Dialect pbs_dialect();

@@ -19,14 +19,15 @@ std::vector<Dialect> all_dialects() {
           valgrind_dialect(),      compute_sanitizer_dialect(),
           asan_dialect(),          gfortran_dialect(),
           intel_fortran_dialect(), pytorch_dialect(),
-          python_dialect(),        julia_dialect(),
-          gdb_dialect(),           amrex_dialect(),
-          cray_dialect(),          mpich_dialect(),
-          hydra_dialect(),         libfabric_dialect(),
-          slurm_dialect(),         pbs_dialect(),
-          lsf_dialect(),           torchrun_dialect(),
-          kernel_dialect(),        glog_dialect(),
-          backtrace_dialect(),     shell_dialect()};
+          name_lists_dialect(),    python_dialect(),
+          julia_dialect(),         gdb_dialect(),
+          amrex_dialect(),         cray_dialect(),
+          mpich_dialect(),         hydra_dialect(),
+          libfabric_dialect(),     slurm_dialect(),
+          pbs_dialect(),           lsf_dialect(),
+          torchrun_dialect(),      kernel_dialect(),
+          glog_dialect(),          backtrace_dialect(),
+          shell_dialect()};
 }
 
 std::string any_of(std::string_view Dialect::* patterns) {

@@ -55,7 +55,7 @@ std::optional<FrameText> symbols_frame(std::string_view text) {
     return std::nullopt;
   if (open != kNone) {
     const std::string_view inside = name.substr(open + 1);
-    const std::size_t plus = inside.rfind('+');
+    const std::size_t plus = contains(inside, "-0x") ? inside.rfind('-') : inside.rfind('+');
     if (plus == kNone && inside != ")") return std::nullopt;
     if (plus != kNone) frame.function = trimmed(inside.substr(0, plus));
     if (plus != kNone && frame.function.empty() && inside.ends_with(')'))

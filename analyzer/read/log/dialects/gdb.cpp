@@ -29,6 +29,7 @@ class Gdb {
       const auto fatal = signal_in(signal[2]);
       Report& report = reports.open(kNumberedFrames, line);
       if (fatal != SIGINT && fatal != SIGSTOP && fatal != SIGTRAP) report.died_of(fatal);
+      stopped_at_ = line.origin.line;
     } else if (const auto thread =
                    match<R"(^Thread (\d+) \((?:Thread|LWP|process) (?:0x\w+ \(LWP )?(\d*))">(text)) {
       // The report of the signal must not take the first thread that is listed.
@@ -36,6 +37,8 @@ class Gdb {
       const bool failed = thread.number(1) == failed_thread_;
       reports.open(kNumberedFrames, line, failed ? Report::Trace::fault : Report::Trace::bystander).tid =
           thread.number<std::int64_t>(2);
+    } else if (const auto frame = stopping_place(line)) {
+      read_frame(0, *frame, line, reports);
     } else {
       return Claim::none;
     }
@@ -43,6 +46,15 @@ class Gdb {
   }
 
  private:
+  // After a signal gdb shows the innermost frame without its number, perhaps once it has switched threads.
+  std::optional<FrameText> stopping_place(const Line& line) {
+    if (!stopped_at_ || line.origin.line > *stopped_at_ + 3 ||
+        !has<R"(^(0x[0-9a-f]+ in \S|[\w:~]+ \(.*\) (at|from) \S+$))">(line.text))
+      return std::nullopt;
+    stopped_at_.reset();
+    return debugger_frame(line.text);
+  }
+
   static void read_frame(int number, const FrameText& frame, const Line& line, Reports& reports) {
     // gdb shows the innermost frame when it loads a core, and again in the backtrace.
     const Report* last = reports.latest(kNumberedFrames, line);
@@ -61,17 +73,40 @@ class Gdb {
   }
 
   int failed_thread_ = 1;
+  std::optional<std::uint64_t> stopped_at_;
 };
 
 }  // namespace
 
 Dialect gdb_dialect() {
   return {
-      .triggers = {"received signal", "terminated with signal", " (Thread 0x", " (LWP ", ") at ", ") from ",
-                   " in ??", "#0 0x", "#1 0x", "#2 0x", " 0x0000", "Object \"", "Source \"",
-                   "Foam::", "frame #", "#0  /", "#0  ./"},
+      .triggers = {"received signal",
+                   "terminated with signal",
+                   " (Thread 0x",
+                   " (LWP ",
+                   ") at ",
+                   ") from ",
+                   " in ??",
+                   "0 0x",
+                   "1 0x",
+                   "2 0x",
+                   "3 0x",
+                   "4 0x",
+                   "5 0x",
+                   "6 0x",
+                   "7 0x",
+                   "8 0x",
+                   "9 0x",
+                   " 0x0000",
+                   "Object \"",
+                   "Source \"",
+                   "Foam::",
+                   "frame #",
+                   "#0  /",
+                   "#0  ./"},
       .openers =
-          R"(#\d+(?: |$)|\(\S*gdb\)|Thread \d+ [("]|Program terminated with|\[(?:New|Switching to) Thread)",
+          R"(#\d+(?: |$)|\(\S*gdb\)|Thread \d+ [("]|Program terminated with|\[(?:New|Switching to) Thread|)"
+          R"(0x[0-9a-f]{16} in |[\w:~]+ \(\w+=.*\) at \S+$)",
       .splices = R"(\B#\d+ +(?:0x[0-9a-f]{6,} |<signal handler|[\w:]+ \((?:\) |\w+=)))",
       .read = Gdb()};
 }

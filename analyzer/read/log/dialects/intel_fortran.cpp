@@ -49,7 +49,8 @@ Claim read(Line& line, Reports& reports) {
 }  // namespace
 
 Dialect intel_fortran_dialect() {
-  return {.triggers = {"forrtl: ", "Unknown Unknown", "PC Routine"},
+  return {.triggers = {"forrtl: ", "Unknown Unknown", "PC Routine", " 00000000", " 00002", " 00007F",
+                       " 000014", " 000015"},
           .openers = R"(\S+ +[0-9A-F]{16} |Image +PC )",
           .splices = "forrtl: ",
           .read = read};

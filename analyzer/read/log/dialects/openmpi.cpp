@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <csignal>
 #include <memory>
 
 #include "analyzer/read/log/dialects/dialect.h"
@@ -132,6 +133,8 @@ class OpenMpi {
       report().died_of(signal);
     } else if (text.starts_with("Signal code: ")) {
       if (text.ends_with(')')) report().signal_code = last_number(text);
+      // Only one signal has these codes, so the line that names it may be missing.
+      if (has<"Address not mapped|Invalid permissions">(text)) report().died_of(SIGSEGV);
     } else if (text.starts_with("Failing at address: ")) {
       report().fault_address = contains(text, "(nil)") ? 0 : number_in<std::uint64_t>(text.substr(20));
     } else if (text.starts_with("*** End of error message")) {

@@ -56,6 +56,8 @@ class Ucx {
     const auto frame = number && gap <= 3 && text[gap] == ' ' ? frame_in(text.substr(gap + 1)) : std::nullopt;
     if (!frame) return Claim::none;
     Report& report = reports.continued_by(kFormat, line, *number, *frame);
+    const bool lacks_heading = report.origin.line == line.origin.line && report.frames.empty();
+    if (lacks_heading) report.trace = Report::Trace::handler;
     reports.add_frame(report, *frame, line.origin);
     if (frame->function.starts_with("ucs_fatal_error")) report.died_of(SIGABRT);
     return Claim::block;
@@ -84,7 +86,8 @@ class Ucx {
     Report& report = reports.open(kFormat, line);
     if (cause && cause->run == report.run && (!line.writer.rank || line.writer.rank == cause->id.rank))
       report = *cause;
-    if (report.signal) report.trace = Report::Trace::handler;
+    // Without the line before it, the trace is most likely a signal's.
+    if (report.signal || !cause) report.trace = Report::Trace::handler;
     report.tid = tid;
   }
 
