@@ -14,8 +14,8 @@ constexpr std::string_view kMarkerPrefix = ".stalled.";
 
 }  // namespace
 
-HangWatch::HangWatch(std::filesystem::path folder, const std::string& host)
-    : marker_(std::move(folder) / (std::string(kMarkerPrefix) + host)) {}
+HangWatch::HangWatch(const std::filesystem::path& folder, const std::string& host)
+    : marker_(folder / (std::string(kMarkerPrefix) + host)) {}
 
 bool HangWatch::hangs(std::uint64_t progress, std::int64_t local_ranks, std::int64_t all_ranks) {
   if (progress != std::exchange(progress_, progress)) {

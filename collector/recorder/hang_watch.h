@@ -15,7 +15,7 @@ namespace inquest::recorder {
 // up.
 class HangWatch {
  public:
-  HangWatch(std::filesystem::path folder, const std::string& host);
+  HangWatch(const std::filesystem::path& folder, const std::string& host);
   HangWatch(const HangWatch&) = delete;
   HangWatch& operator=(const HangWatch&) = delete;
   ~HangWatch() { withdraw(); }

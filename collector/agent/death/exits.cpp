@@ -6,6 +6,7 @@
 
 #include "collector/agent/death/handler.h"
 #include "collector/agent/death/report.h"
+#include "collector/agent/death/watcher.h"
 #include "collector/agent/process/process.h"
 #include "collector/agent/process/symbols.h"
 
@@ -50,6 +51,7 @@ void watch_exits() {
       [](int status, void*) {
         destructors_ran = true;
         note_exit(status);
+        if (record && is_owner() && watcher_id() != thread_id()) retire_watcher();
       },
       nullptr);
 }

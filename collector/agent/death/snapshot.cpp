@@ -20,22 +20,12 @@ constexpr Word kFailedStackBytes = 64 << 20;
 constexpr Word kOtherStackBytes = 8 << 20;
 constexpr Word kHeaderBytes = 2048;  // of a module, where its build ID is
 
-// Valgrind's request CHANGE_ERR_DISABLEMENT, for the calling thread. On a real processor it does nothing.
-void hush_valgrind(bool hushed) {
-  const std::array<Word, 6> request = {0x1801, hushed ? 1 : ~Word{0}};
-  Word result = 0;
-  asm volatile("rolq $3, %%rdi; rolq $13, %%rdi; rolq $61, %%rdi; rolq $51, %%rdi; xchgq %%rbx, %%rbx"
-               : "+d"(result)
-               : "a"(request.data())
-               : "cc", "memory");
-}
-
 // Memory checkers would blame the program for the gaps in what is copied. ASan sees only the C library's
 // call.
 ssize_t write_unchecked(int file, const void* data, Word bytes, Word offset) {
-  hush_valgrind(true);
+  tell_valgrind(Valgrind::hush_thread, 1);
   const ssize_t written = syscall(SYS_pwrite64, file, data, bytes, offset);
-  hush_valgrind(false);
+  tell_valgrind(Valgrind::hush_thread, -1);
   return written;
 }
 

@@ -24,6 +24,7 @@ namespace {
 constexpr std::int64_t kStuckAfter = 5 * kSecond;
 
 std::atomic<pid_t> watcher;
+std::atomic<pid_t> last_watcher;  // also once it is leaving
 
 // A handler that computes, reads or sleeps for a time may yet end, and one under a debugger is meant to wait.
 bool waits_for_ever(const HandledFault& fault) {
@@ -67,7 +68,7 @@ void end_if_stuck() {
 }
 
 void* watch(void* /*argument*/) {
-  watcher = thread_id();
+  last_watcher = watcher = thread_id();
   pthread_setname_np(pthread_self(), "inquest");
   for (std::uint32_t errands = 0; (errands & flight::kLeave) == 0 && !is_last_thread();) {
     const timespec tick{.tv_sec = 1};
@@ -106,6 +107,14 @@ void start_watcher() {
 void stop_watcher() {
   record->errands |= flight::kLeave;
   syscall(SYS_futex, &record->errands, FUTEX_WAKE, 1, nullptr, nullptr, 0);
+}
+
+void retire_watcher() {
+  const KeptErrno kept;
+  stop_watcher();
+  wait_until(kSecond / 2, [] {
+    return record->watched == 0 && syscall(SYS_tgkill, getpid(), last_watcher.load(), 0) != 0;
+  });
 }
 
 pid_t watcher_id() {

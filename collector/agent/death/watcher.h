@@ -9,6 +9,9 @@ namespace inquest::agent {
 void start_watcher();
 void stop_watcher();
 
+// Also waits a moment for its end: a leak checker counts a thread that still runs at exit. Not signal-safe.
+void retire_watcher();
+
 // Zero if there is none. Signal-safe.
 pid_t watcher_id();
 

@@ -48,6 +48,8 @@ int become_recorder(void* listener) {
 
 int start_and_orphan(void* listener) {
   alignas(16) static std::array<char, 16384> stack;
+  // Under valgrind this is a copy of the process, in which every live block would be reported as a leak.
+  tell_valgrind(Valgrind::set_option, reinterpret_cast<Word>("--leak-check=no"));
   return clone(become_recorder, stack.end(), CLONE_VM | CLONE_VFORK | SIGCHLD, listener) < 0 ? 1 : 0;
 }
 

@@ -87,6 +87,15 @@ std::string_view read_thread_file(pid_t tid, std::string_view name, std::span<ch
   return read_file(path.c_str(), buffer);
 }
 
+void tell_valgrind(Valgrind request, Word argument) {
+  const std::array<Word, 6> words = {static_cast<Word>(request), argument};
+  Word result = 0;
+  asm volatile("rolq $3, %%rdi; rolq $13, %%rdi; rolq $61, %%rdi; rolq $51, %%rdi; xchgq %%rbx, %%rbx"
+               : "+d"(result)
+               : "a"(words.data())
+               : "cc", "memory");
+}
+
 std::string_view variable(std::string_view name) {
   for (char** entry = environ; entry && *entry; ++entry) {
     if (std::strncmp(*entry, name.begin(), name.size()) == 0 && (*entry)[name.size()] == '=') {

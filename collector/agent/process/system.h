@@ -77,7 +77,7 @@ class KeptErrno {
 template <std::size_t Size>
 void copy_text(std::array<char, Size>& to, std::string_view text) {
   const std::size_t size = std::min(text.size(), Size - 1);
-  std::memcpy(to.data(), text.data(), size);
+  std::copy_n(text.begin(), size, to.begin());
   to[size] = '\0';
 }
 
@@ -120,6 +120,10 @@ std::string_view read_file(const char* path, std::span<char> buffer);
 
 // A file of /proc/self/task/<tid>/.
 std::string_view read_thread_file(pid_t tid, std::string_view name, std::span<char> buffer);
+
+// Its client requests CHANGE_ERR_DISABLEMENT and CLO_CHANGE. On a real processor they do nothing.
+enum class Valgrind : Word { hush_thread = 0x1801, set_option = 0x1203 };
+void tell_valgrind(Valgrind request, Word argument);
 
 // Like getenv, which is not on the list of signal-safe functions. Empty if the variable is not set.
 std::string_view variable(std::string_view name);
