@@ -51,7 +51,7 @@ std::vector<Group> group_processes(const Case& job) {
   }
 
   // Only records have times. In a log the order of lines means nothing, so the key's order breaks ties.
-  using Order = std::tuple<bool, bool, std::int64_t, State, bool>;
+  using Order = std::tuple<bool, bool, std::int64_t, bool, State, bool>;
   std::vector<std::pair<Order, Group>> ordered;
   for (auto& [key, group] : by_key) {
     std::ranges::sort(group.processes, {}, [&](std::size_t index) {
@@ -64,8 +64,8 @@ std::vector<Group> group_processes(const Case& job) {
     }
     const Process& first = job.processes[group.processes[0]];
     // Clocks differ between nodes, but a rank that its launcher stopped never came first.
-    const Order order(first.state > State::killed, first.signal == SIGTERM, first_end, first.state,
-                      first.frames().empty());
+    const Order order(first.state > State::killed, first.signal == SIGTERM, first_end,
+                      first.facts.find("wait.reason") == nullptr, first.state, first.frames().empty());
     ordered.emplace_back(order, std::move(group));
   }
   std::ranges::stable_sort(ordered, {}, &std::pair<Order, Group>::first);

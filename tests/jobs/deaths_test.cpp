@@ -149,8 +149,8 @@ TEST_P(Dying, NamesTheGuiltyRankAndShowsTheOthers) {
   EXPECT_THAT(unwrapped(outcome.err), HasSubstr(death.words));
   EXPECT_THAT(diagnosis["warnings"], IsEmpty());
 
-  const Json& guilty = hangs ? group_of(diagnosis, 1) : diagnosis["groups"][0];
-  EXPECT_EQ(hangs ? diagnosis["findings"][0]["ranks"] : guilty["ranks"], Json(death.guilty));
+  const Json& guilty = diagnosis["groups"][0];
+  EXPECT_EQ(guilty["ranks"], Json(death.guilty));
   EXPECT_EQ(guilty["state"], death.state);
   // Older kernels do not always tell which signal killed a process that is not one's child.
   if (death.signal != SIGKILL || !guilty["signal"].is_null()) {

@@ -13,9 +13,9 @@ bool only_registered(const Allocation& allocation) {
 }
 
 const Allocation* live_at(const Memory& memory, std::uint64_t address) {
-  auto after = std::ranges::upper_bound(memory.live, address, {},
-                                        [](const Allocation& live) { return live.span.begin; });
-  return after != memory.live.begin() && (--after)->span.holds(address) ? &*after : nullptr;
+  const auto after = std::ranges::upper_bound(memory.live, address, {},
+                                              [](const Allocation& live) { return live.span.begin; });
+  return after != memory.live.begin() && after[-1].span.holds(address) ? &after[-1] : nullptr;
 }
 
 const Allocation* freed_at(const Memory& memory, std::uint64_t address, std::uint64_t order) {

@@ -156,7 +156,7 @@ void note_launch(const store::Node& node, const store::Process& row, const Proce
   }
   const std::string local = text_of(process.facts, "env.MPI_LOCALNRANKS") +
                             text_of(process.facts, "env.OMPI_COMM_WORLD_LOCAL_SIZE");
-  if (row.ranks.value_or(1) == 1 || local == std::to_string(*row.ranks))
+  if (row.ranks.value_or(1) == 1 || local == std::to_string(row.ranks.value_or(1)))
     job.facts.set_if_unknown("job.nodes", 1, evidence);
 }
 

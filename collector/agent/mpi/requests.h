@@ -63,7 +63,8 @@ inline void start_requests(std::span<const Word> handles) {
   if (shape.has('i')) {
     close(arguments.element<std::int32_t>('i', 0) - base);
   } else if (shape.has('o')) {
-    const int done = std::min<std::int64_t>(arguments.element<std::int32_t>('o', 0), std::ssize(before));
+    const std::int64_t done =
+        std::min<std::int64_t>(arguments.element<std::int32_t>('o', 0), std::ssize(before));
     for (int index = 0; index < done; ++index) close(arguments.element<std::int32_t>('I', index) - base);
     return done > 0;
   } else {

@@ -10,9 +10,9 @@ inline std::map<std::string, void (*)()>& scenarios() {
   return all;
 }
 
-#define SCENARIO(name)                                          \
-  void name();                                                  \
-  const bool name##_listed = (scenarios()[#name] = name, true); \
+#define SCENARIO(name)                                            \
+  void name();                                                    \
+  const bool name##_listed = (scenarios()[#name] = (name), true); \
   void name()
 
 inline void run_scenario(int argc, char** argv) {

@@ -28,8 +28,10 @@ int MPI_Allreduce(const void* from, void* to, int count, Word, Word, Word) {
 
 #elif defined(VENDOR_spectrum)
 
-static const void* pending;
-static std::size_t pending_bytes;
+namespace {
+const void* pending;
+std::size_t pending_bytes;
+}  // namespace
 
 int PMPI_Send_init(const void*, int, Word, Word, Word, Word, Word);
 
