@@ -289,13 +289,15 @@ bool has_change(const Command& command, const Settings& environment, const Launc
   const std::vector<Command> options = take_options(words, launch.kind());
   return std::ranges::includes(given, change.settings) && words.empty() &&
          std::ranges::all_of(options, is_given) &&
+         (change.tool.empty() || std::ranges::search(launch.program, change.tool)) &&
          (change.program_args.empty() || std::ranges::search(launch.program, change.program_args));
 }
 
 std::string changed_launch(const Command& command, std::string_view launcher, const LaunchChange& change) {
   Launch launch(command);
   // A script that calls the launcher itself takes none of its options.
-  if (command.empty() || (launch.launcher.empty() && !change.launcher_args.empty())) {
+  if (command.empty() || (launch.launcher.empty() &&
+                          (!change.launcher_args.empty() || (!change.tool.empty() && !launcher.empty())))) {
     launch = Launch(typical_command(launcher));
   }
   std::string kind = launch.kind();
@@ -308,6 +310,7 @@ std::string changed_launch(const Command& command, std::string_view launcher, co
   append(words, launch.wrapper);
   append(words, launch.launcher);
   for (const Command& option : launch.options) append(words, option);
+  if (!std::ranges::search(launch.program, change.tool)) append(words, change.tool);
   append(words, launch.program);
   return shell_line(words);
 }

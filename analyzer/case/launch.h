@@ -19,9 +19,10 @@ struct LaunchChange {
   Settings settings;
   Command launcher_args;
   Command program_args;
+  Command tool;  // to run each rank under
 
   [[nodiscard]] bool empty() const {
-    return settings.empty() && launcher_args.empty() && program_args.empty();
+    return settings.empty() && launcher_args.empty() && program_args.empty() && tool.empty();
   }
 };
 

@@ -393,17 +393,6 @@ const Buffer* blamed_buffer(const Process& process) {
   return worst != process.memory->buffers.end() && guilt(*worst) > 0 ? &*worst : nullptr;
 }
 
-std::string heading_of(const Group& group, const Diagnosis& diagnosis) {
-  std::set<std::size_t> awaited;
-  for (const std::size_t index : group.processes) {
-    if (const auto& activity = diagnosis.job.processes[index].activity)
-      awaited.insert(activity->waits_for.begin(), activity->waits_for.end());
-  }
-  return fmt::format("{}: {}{}", capitalised(who(diagnosis, group.processes)),
-                     how_it_ended(diagnosis.first_of(group)),
-                     awaited.empty() ? "" : " for " + who(diagnosis, {awaited.begin(), awaited.end()}));
-}
-
 std::string location_of(const Frame& frame) {
   std::string module(file_name(frame.module));
   if (frame.offset) module += fmt::format("{}{:#x}", module.empty() ? "" : "+", *frame.offset);

@@ -23,9 +23,6 @@ std::vector<Particular> listings_of(const Report& report);
 // Null unless the diagnosis has tied the failure to a buffer.
 const Buffer* blamed_buffer(const Process& process);
 
-// "Ranks 0-1: crashed with SIGSEGV".
-std::string heading_of(const Group& group, const Diagnosis& diagnosis);
-
 // "at halo.cu:41 (halo+0x1431)": all that is known of a frame but its function.
 std::string location_of(const Frame& frame);
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <set>
 
 #include "analyzer/diagnose/facts/layers.h"
 
@@ -73,6 +74,17 @@ std::string how_it_ended(const Process& process) {
     text += (process.state == State::killed ? " by " : " with ") + signal_name(*process.signal);
   if (process.exit_status && !process.signal) text += fmt::format(" with status {}", *process.exit_status);
   return text;
+}
+
+std::string heading_of(const Group& group, const Diagnosis& diagnosis) {
+  std::set<std::size_t> awaited;
+  for (const std::size_t index : group.processes) {
+    if (const auto& activity = diagnosis.job.processes[index].activity)
+      awaited.insert(activity->waits_for.begin(), activity->waits_for.end());
+  }
+  return fmt::format("{}: {}{}", capitalised(who(diagnosis, group.processes)),
+                     how_it_ended(diagnosis.first_of(group)),
+                     awaited.empty() ? "" : " for " + who(diagnosis, {awaited.begin(), awaited.end()}));
 }
 
 std::string headline(const Diagnosis& diagnosis) {

@@ -18,6 +18,9 @@ std::string who(const Diagnosis& diagnosis, const std::vector<std::size_t>& proc
 // "crashed with SIGSEGV" or "exited with status 3".
 std::string how_it_ended(const Process& process);
 
+// "Ranks 0-1: crashed with SIGSEGV".
+std::string heading_of(const Group& group, const Diagnosis& diagnosis);
+
 // "Ranks 0-1 of 2 crashed: a GPU buffer was passed to an MPI that cannot read it".
 std::string headline(const Diagnosis& diagnosis);
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <set>
 #include <span>
 #include <sstream>
 
@@ -98,21 +97,11 @@ class TextWriter {
     }
   }
 
-  [[nodiscard]] std::string awaited_by(const Group& group) const {
-    std::set<std::size_t> awaited;
-    for (const std::size_t index : group.processes) {
-      const auto& activity = diagnosis_.job.processes[index].activity;
-      if (activity) awaited.insert(activity->waits_for.begin(), activity->waits_for.end());
-    }
-    return awaited.empty() ? "" : " for " + who(diagnosis_, {awaited.begin(), awaited.end()});
-  }
-
   void stacks() {
     const std::size_t shown = std::min(diagnosis_.groups.size(), at_most(6));
     for (const Group& group : std::span(diagnosis_.groups).first(shown)) {
       const Process& first = diagnosis_.first_of(group);
-      line("\n{}: {}{}", capitalised(who(diagnosis_, group.processes)), how_it_ended(first),
-           awaited_by(group));
+      line("\n{}", heading_of(group, diagnosis_));
       frames(first.frames());
       if (!full_) continue;
       for (const Thread& thread : first.other_threads) {

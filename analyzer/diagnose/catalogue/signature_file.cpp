@@ -124,7 +124,9 @@ Signature::Example read_example(const toml::node& node, const std::filesystem::p
 }
 
 LaunchChange read_change(const Keys& fix) {
-  LaunchChange change{.launcher_args = fix.texts("launcher_args"), .program_args = fix.texts("program_args")};
+  LaunchChange change{.launcher_args = fix.texts("launcher_args"),
+                      .program_args = fix.texts("program_args"),
+                      .tool = fix.texts("tool")};
   for (const auto& [key, prefix] : {std::pair("env", ""), std::pair("mca", "OMPI_MCA_")}) {
     if (!fix.get(key)) continue;
     visit_dotted(table_of(*fix.get(key)), prefix, [&](const std::string& name, const toml::node& value) {
@@ -185,8 +187,8 @@ class Parser {
 
  private:
   Signature::Fix fix(const toml::node& node) {
-    const Keys keys(
-        node, {"text", "who", "when", "tried", "env", "mca", "launcher_args", "program_args", "command"});
+    const Keys keys(node, {"text", "who", "when", "tried", "env", "mca", "launcher_args", "program_args",
+                           "tool", "command"});
     Signature::Fix fix{.text = keys.required("text"),
                        .who = Actor(keys.choice("who", kActorNames)),
                        .when = conditions(keys.get("when")),

@@ -38,6 +38,7 @@ TEST(Launch, EachLauncherGetsTheChangeInItsOwnForm) {
        {.launcher_args = {"--smpiargs=-gpu"}},
        "jsrun '--smpiargs=-async -gpu' ./a"},
       {"mpirun_rsh -np 2 n1 n2 ./a", "mpirun_rsh", variable, "mpirun_rsh -np 2 n1 n2 UCX_TLS=rc,sm ./a"},
+      {"mpirun -np 4 ./a in", "openmpi", {.tool = {"valgrind"}}, "mpirun -np 4 valgrind ./a in"},
       {"flux run -n2 ./a", "flux", {.launcher_args = {"-g1"}}, "flux run -g1 -n2 ./a"},
       {"./job.sh", "openmpi", variable, "UCX_TLS=rc,sm ./job.sh"},
       {"./job.sh", "srun", {.launcher_args = {"--mpi=pmix"}}, "srun --mpi=pmix ./your_program"},
