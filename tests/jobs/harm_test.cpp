@@ -214,8 +214,8 @@ call c_f_pointer(transfer(8_8, c_null_ptr), p); p = 1; end' | gfortran -x f95 -f
      "", "No space left on device", "", "unshare -Urm mount -t tmpfs none ."},
     {"unwritable_folder", "share; chmod 555 .; unprivileged crash", "", "Permission denied", ""},
     {"file_size_limit", "ulimit -f 8; serial crash", "", "not recorded: the file size limit", ""},
-    {"log_at_size_limit", "head -c 8192 /dev/zero >$TMPDIR/log; ulimit -f 8; serial crash 2>>$TMPDIR/log", "",
-     "", ""},
+    {"log_at_size_limit",
+     "head -c 8192 /dev/zero >$TMPDIR/log; ulimit -f 8; serial handler_exits 2>>$TMPDIR/log", "", "", ""},
     {"closed_descriptors", "serial closes_descriptors", "", kRecorded, "11|8"},
 };
 

@@ -85,7 +85,7 @@ int main(int argc, char** argv) {
   pthread_create(&thread, NULL, work, "sanitized");
   pthread_join(thread, NULL);
   if (argc > 1 && strcmp(argv[1], "crash") == 0) *(volatile int*)8 = 1;
-  if (argc > 1) abort();
+  if (argc > 1) raise(SIGABRT);  // before abort() the compiler clears the stack's red zones
   return 0;
 }
 #endif

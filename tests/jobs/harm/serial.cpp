@@ -281,6 +281,11 @@ SCENARIO(one_shot_handler) {
   crash_now();
 }
 
+SCENARIO(handler_exits) {
+  handle(SIGSEGV, [](int) { _exit(3); });
+  crash_now();
+}
+
 SCENARIO(confined) {
   forbid(SYS_fork, SECCOMP_RET_KILL_PROCESS);
   forbid(SYS_clone, SECCOMP_RET_KILL_PROCESS, CLONE_VM, 0);
