@@ -1,5 +1,8 @@
 #include "analyzer/diagnose/placeholders.h"
 
+#include <algorithm>
+#include <limits>
+
 #include "analyzer/diagnose/catalogue/template_text.h"
 
 namespace inquest {
@@ -50,7 +53,17 @@ std::string fill_in(const std::string& text, const Match& match, Quoting quoting
 
 const Command& command_of(const Case& job) {
   static const Command none;
-  return job.commands.empty() ? none : job.commands.back();
+  // A ticket often ends with the smaller run that works.
+  const auto failed = std::ranges::count_if(job.processes, [&](const Process& process) {
+    return process.state <= State::aborted && process.run == job.processes.back().run;
+  });
+  const auto large_enough =
+      std::find_if(job.commands.rbegin(), job.commands.rend(), [&](const Command& command) {
+        return Launch(command).ranks().value_or(std::numeric_limits<int>::max()) >= failed;
+      });
+  return large_enough != job.commands.rend() ? *large_enough
+         : job.commands.empty()              ? none
+                                             : job.commands.back();
 }
 
 }  // namespace inquest

@@ -322,6 +322,7 @@ std::vector<Particular> setup_of(const Report& report) {
   static const RE2 architecture(R"(<product_architecture>(\w+))");
   static const RE2 cuda(R"(<cuda_version>([\d.]+))");
   const Focus focus(report);
+  static const RE2 distribution(R"re(PRETTY_NAME="([^"]*))re");
   const std::string gpus = focus.probe("nvidia-smi");
   const std::string build = focus.probe("ompi_info", true) + focus.probe("mpichversion", true);
   const auto known = [](const std::string& text) { return text.empty() ? "not known" : text; };
@@ -341,7 +342,7 @@ std::vector<Particular> setup_of(const Report& report) {
                       worded("libcuda ", focus.fact("gpu.library_version")),
                       worded("for CUDA up to ", captured(gpus, cuda))})},
       {"System",
-       known(joined({focus.node ? focus.node->system : "",
+       known(joined({captured(focus.probe("platform"), distribution), focus.node ? focus.node->system : "",
                      kibibytes.empty() ? "" : size_text(std::stoull(kibibytes) << 10) + " of memory"}))},
       {"Launch line", known(focus.job.commands.empty() ? "" : shell_line(focus.job.commands.back()))},
       {"Rank's command", focus.row ? shell_join(focus.row->command) : ""},

@@ -19,6 +19,8 @@ using namespace std::chrono_literals;
 // How long a dying rank is held for the probes. Slurm may kill the recorder as soon as the rank has gone.
 constexpr auto kProbeGrace = 1500ms;
 constexpr auto kKillGrace = 5s;
+// For the other nodes to notice a hang and record it, before the launcher ends their ranks.
+constexpr auto kOtherNodesGrace = 2s;
 
 bool in_mpi(const Client& client) {
   return client.is_rank() && client.record().mpi.phase != flight::Mpi::Phase::finalized;
@@ -158,18 +160,23 @@ void Recorder::tick() {
     if (client.is_rank() && !in_mpi(client)) progress += wall_time();
     all_ranks = std::max<std::int64_t>(all_ranks, client.record().mpi.size);
   }
-  if (!kill_at_ && hang_watch_ && hang_watch_->hangs(progress, local_ranks, all_ranks)) end_hung_job();
+  if (!kill_at_ && hang_watch_ && hang_watch_->hangs(progress, local_ranks, all_ranks))
+    record_hang(local_ranks < all_ranks);
+  if (terminate_at_ && Clock::now() >= *terminate_at_) {
+    terminate_at_.reset();
+    for (const Member& member : members_) member.client->send_signal(SIGTERM);
+  }
 }
 
-void Recorder::end_hung_job() {
+void Recorder::record_hang(bool has_other_nodes) {
   if (!inquiry_) return;
   if (!failed_at_) inquiry_->set_reason("hang");
   look_at_ranks(*inquiry_, false);
   failed_at_ = failed_at_.value_or(Clock::now());
   inquiry_->publish();
   failure_is_out_ = true;
-  kill_at_ = Clock::now() + kKillGrace;
-  for (const Member& member : members_) member.client->send_signal(SIGTERM);
+  terminate_at_ = Clock::now() + (has_other_nodes ? kOtherNodesGrace : 0s);
+  kill_at_ = *terminate_at_ + kKillGrace;
 }
 
 void Recorder::release_waiters() {

@@ -31,7 +31,7 @@ class Recorder {
   void judge_ends();
   void look_at_ranks(Inquiry& inquiry, bool only_in_mpi);
   void tick();
-  void end_hung_job();
+  void record_hang(bool has_other_nodes);
   void release_waiters();
   std::string take_snapshot(const std::string& request);
   [[nodiscard]] bool has_work() const;
@@ -49,6 +49,7 @@ class Recorder {
   Clock::time_point started_ = Clock::now();
   Clock::time_point next_tick_ = started_;
   std::optional<Clock::time_point> failed_at_;
+  std::optional<Clock::time_point> terminate_at_;
   std::optional<Clock::time_point> kill_at_;
   bool failure_is_out_ = false;  // the launcher may know of it, so later ends may be its doing
   bool case_announced_ = false;

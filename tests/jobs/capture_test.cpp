@@ -143,6 +143,8 @@ TEST_F(Capture, APersonCanQueryTheRecordAndFindsNoSecret) {
   EXPECT_EQ(
       workspace.query("SELECT DISTINCT limits LIKE '%Max locked memory%' FROM process; PRAGMA user_version"),
       "1\n1\n");
+  EXPECT_EQ(workspace.query("SELECT output LIKE 'PRETTY_NAME=%glibc 2.%' FROM probe WHERE name = 'platform'"),
+            "1\n");
   EXPECT_EQ(workspace.shell("cat case/* | grep -c hunter2").out, "0\n");
 }
 
@@ -274,6 +276,23 @@ TEST_F(Capture, ASnapshotLeavesTheJobRunning) {
   EXPECT_THAT(outcome.out, HasSubstr("Rank 0: waiting in MPI for rank 1"));
   EXPECT_THAT(workspace.files(), ElementsAre("go", "live", "started"));
   EXPECT_EQ(workspace.analyze("live")["findings"][0]["confidence"], "possible");
+}
+
+// Each rank gets a host name, and with it a recorder, of its own.
+TEST_F(Capture, AHangNeedsEveryNodeToStall) {
+  if (workspace.shell("unshare --uts true").status != 0) GTEST_SKIP() << "no UTS namespaces";
+  const auto job = [&](const char* scenario) {
+    return fmt::format("{} -np 2 unshare --uts sh -c 'hostname node$OMPI_COMM_WORLD_RANK; exec {} {}'",
+                       open_mpi.launcher, built("tests/programs/deaths-openmpi"), scenario);
+  };
+  Outcome outcome = workspace.run("", job("busy"), "--hang-timeout 2");
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(workspace.files(), IsEmpty());
+
+  outcome = workspace.run("", job("deadlock"), "--hang-timeout 2");
+  const Json diagnosis = workspace.analyze();
+  EXPECT_EQ(verdict_of(diagnosis), "ranks-wait-in-a-cycle") << outcome.err;
+  EXPECT_EQ(diagnosis["nodes"]["reported"], 2);
 }
 
 TEST_F(Capture, HealthyFortranAndPythonJobsLeaveNothing) {

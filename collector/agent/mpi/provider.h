@@ -35,7 +35,6 @@ struct Provider {
 // Call while the program loads. An MPI that it was linked with serves every caller.
 void note_linked_mpi();
 
-// NOLINTNEXTLINE(bugprone-dynamic-static-initializers): it overlooks constinit
 extern constinit std::atomic<Provider*> last_provider;
 Provider& find_provider(Word caller);
 

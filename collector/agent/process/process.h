@@ -6,7 +6,6 @@
 namespace inquest::agent {
 
 // Null until the process is active or dying, and in a forked child.
-// NOLINTNEXTLINE(bugprone-dynamic-static-initializers): it overlooks constinit
 extern constinit flight::FlightRecord* record;
 
 // Arms the fault handlers, once. Wrappers call it too, since they can run before constructors.

@@ -1,6 +1,7 @@
 #include "collector/recorder/probes/node_state.h"
 
 #include <fmt/format.h>
+#include <gnu/libc-version.h>
 #include <sys/klog.h>
 
 #include <algorithm>
@@ -33,6 +34,27 @@ store::Probe read_driver_version() {
   const std::string path = "/proc/driver/nvidia/version";
   const auto text = read_file(path);
   return {.command = path, .outcome = text ? "ok" : "missing", .output = text.value_or("")};
+}
+
+store::Probe read_platform() {
+  namespace fs = std::filesystem;
+  const std::string processors = lines_with(read_file("/proc/cpuinfo").value_or(""), {"model name"});
+  std::string output = lines_with(read_file("/etc/os-release").value_or(""), {"PRETTY_NAME="}) +
+                       fmt::format("glibc {}\n", gnu_get_libc_version()) +
+                       processors.substr(0, processors.find('\n') + 1);
+  std::string ports;
+  std::error_code none;
+  for (const auto& adapter : fs::directory_iterator("/sys/class/infiniband", none)) {
+    for (const auto& port : fs::directory_iterator(adapter.path() / "ports", none)) {
+      for (const char* name : {"state", "rate", "link_layer"}) {
+        const std::string file = port.path() / name;
+        ports += lines_with(read_file(file).value_or(""), {""}, file + ": ");
+      }
+    }
+  }
+  output += ports.empty() ? "no RDMA adapter in /sys/class/infiniband\n" : ports;
+  return {
+      .command = "/etc/os-release, /proc/cpuinfo, /sys/class/infiniband", .outcome = "ok", .output = output};
 }
 
 store::Probe read_kernel_log() {

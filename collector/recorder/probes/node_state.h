@@ -7,6 +7,9 @@ namespace inquest::recorder {
 
 store::Probe read_driver_version();
 
+// The distribution, the C library, the processor, and each RDMA port with its state and rate.
+store::Probe read_platform();
+
 // Only what NVIDIA's drivers and the OOM killer wrote.
 store::Probe read_kernel_log();
 

@@ -85,6 +85,7 @@ Probes::Probes(const Snapshot& process, const std::string& mpi_library)
     start_tool("ucx_info", {"ucx_info", "-v"}, ucx);
   start_tool("nvidia-smi", {"nvidia-smi", "-q", "-x"}, "");
   start("driver version", read_driver_version);
+  start("platform", read_platform);
   start("kernel log", read_kernel_log);
   start("memory", read_memory_state);
 }

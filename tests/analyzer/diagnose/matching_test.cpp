@@ -137,6 +137,14 @@ TEST(Advice, FixesThatApplyComeFirstAndTriedOnesLast) {
                   "If the MPI's version is below 5: 2 ", "tried 1 N='a b' mpirun --mca pml ucx -n 2 ./a"));
 }
 
+TEST(Advice, AFixChangesTheLaunchThatFailed) {
+  Case job = with("mpi.vendor", "openmpi");
+  job.processes.resize(2, {.state = State::crashed});
+  job.commands = {{"mpirun", "-n", "2", "./a"}, {"mpirun", "-n", "1", "./a"}};
+  EXPECT_THAT(fixes_for("likely = {line = 'A'}\nfix = {text = '1', env = {B = '1'}}", job),
+              ElementsAre("1 mpirun -x B=1 -n 2 ./a"));
+}
+
 TEST(Advice, WhatALogSaysCannotRunInACommand) {
   const std::string rule = R"(likely = {line = 'no (?P<what>.*)'}
     fix = [{text = '1', command = 'ls {what} ${HOME} {host}'}, {text = '2', command = "sh -c 'ls {what|FILE}'"},

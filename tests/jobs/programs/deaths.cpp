@@ -258,6 +258,11 @@ DEATH(mismatch) {
   MPI_Bcast(&value, 1, MPI_INT, 0, MPI_COMM_WORLD);  // @mismatch
 }
 
+// For a few seconds only rank 1 gets anything done.
+DEATH(busy) {
+  for (int step = 0; step < 50; ++step, usleep(100'000)) MPI_Barrier(MPI_COMM_SELF);
+}
+
 // It lives until a file appears.
 DEATH(slow) {
   std::puts("started");
