@@ -74,7 +74,10 @@ std::string agent_path() {
 // A launcher option such as `-x LD_PRELOAD=…` would replace the agent in the ranks.
 Command keep_agent_first(Command command, const std::string& agent) {
   constexpr std::string_view kAssignment = "LD_PRELOAD=";
-  for (std::size_t index = 1; index < command.size(); ++index) {
+  // The program's own arguments are not ours to change.
+  const Command program = Launch(command).program;
+  const std::size_t end = command.size() - (!program.empty() && program[0] == "env" ? 0 : program.size());
+  for (std::size_t index = 1; index < end; ++index) {
     if (command[index].starts_with(kAssignment)) command[index].insert(kAssignment.size(), agent + ":");
     const bool is_value =
         index >= 2 && command[index - 1] == "LD_PRELOAD" && command[index - 2].ends_with("env");
@@ -155,7 +158,7 @@ void diagnose_job(const RunOptions& options, const JobResult& result, const fs::
     return;
   }
   say("\n" + to_text(diagnosis, Detail::brief));
-  say(has_case ? fmt::format("\nCase: {0}/      More: inquest analyze --full {0}\n", shown(folder))
+  say(has_case ? fmt::format("\nCase: {0}/      Share it: inquest report {0}\n", shown(folder))
                : fmt::format("\nNo case was kept: {}: {}\n", folder.string(), not_saved));
 }
 

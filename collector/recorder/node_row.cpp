@@ -7,6 +7,7 @@
 
 #include "collector/agent/flight/rendezvous.h"
 #include "collector/recorder/rows/describe.h"
+#include "collector/recorder/rows/environment.h"
 #include "collector/recorder/system.h"
 #include "collector/store/record_file.h"
 
@@ -40,7 +41,7 @@ store::Node node_row(const Client& first) {
   return {.id = kNodeId,
           .host = host,
           .job = text_of(first.record().job),
-          .command = launch_command(first),
+          .command = without_secrets(launch_command(first)),
           .system = fmt::format("{} {} {}", system.sysname, system.release, system.machine),
           .reason = "death",
           .started = first.record().started,

@@ -128,7 +128,7 @@ TEST_F(Capture, PreloadedAloneItKeepsTheStatusAndAddsOneLine) {
 TEST_F(Capture, APersonCanQueryTheRecordAndFindsNoSecret) {
   ASSERT_NE(workspace
                 .run("UCX_LOG_LEVEL=error SLURM_JWT=hunter2 DATABASE=hunter2",
-                     open_mpi.launch(2, "buffers", "device_small"))
+                     open_mpi.launch(2, "buffers", "device_small --api-key hunter2 --password=hunter2"))
                 .status,
             0);
   EXPECT_EQ(workspace.query("SELECT DISTINCT name, bytes, datatype, tag, communicator FROM call JOIN buffer "
@@ -243,6 +243,12 @@ TEST_F(Capture, RunPassesStreamsAndStatusThrough) {
       R"(inquest run -- sh -c 'trap "echo got it; exit 0" USR1; kill -USR1 $PPID; while :; do sleep 0.05; done')");
   EXPECT_EQ(outcome.out, "got it\n");
   EXPECT_THAT(workspace.files(), IsEmpty());
+}
+
+TEST_F(Capture, RunStaysAheadOfAPreloadThatTheLauncherIsGiven) {
+  const Outcome outcome = workspace.run(
+      "", "mpirun.mpich -genv LD_PRELOAD libm.so.6 -np 1 sh -c 'echo $LD_PRELOAD $0' LD_PRELOAD=x");
+  EXPECT_EQ(outcome.out, built("lib/libinquest.so") + ":libm.so.6 LD_PRELOAD=x\n");
 }
 
 TEST_F(Capture, RunHasStatusesOfItsOwn) {

@@ -93,12 +93,14 @@ bool looks_random(const Found& found) {
 bool is_private_ipv4(const Found& found) {
   static const Pattern version(
       R"((?i)(\d\.|so\.|[a-z][-_]|[^/]/|(version|mpi|release|cuda|nccl|rev)\W{0,3})$)");
+  static const Pattern announced(R"((?i)(ip|addr(ess)?|host|node|peer|server|client|tcp)[-_]$)");
   static const Pattern goes_on(R"(\A\.\d)");
   static const Pattern general(R"(\A(127|0|255)\.|\A(10\.0|172\.16|192\.168|169\.254)\.0\.0\z)");
   in_addr address{};
   return inet_pton(AF_INET, std::string(found.value).c_str(), &address) == 1 &&
          !RE2::PartialMatch(found.value, general) && !RE2::PartialMatch(found.after, goes_on) &&
-         (found.value.starts_with("192.168.") || !RE2::PartialMatch(found.before, version));
+         (found.value.starts_with("192.168.") || RE2::PartialMatch(found.before, announced) ||
+          !RE2::PartialMatch(found.before, version));
 }
 
 bool is_private_ipv6(const Found& found) {
@@ -165,7 +167,7 @@ std::string Redactor::without_addresses(std::string text) {
       return stand_in;
     });
   }
-  static const Pattern ipv4(R"(\b(\d{1,3}(?:\.\d{1,3}){3})\b)");
+  static const Pattern ipv4(R"((?:\b|_)(\d{1,3}(?:\.\d{1,3}){3})\b)");
   static const Pattern ipv6(R"(\b([[:xdigit:]]{4}(?::[[:xdigit:]]{0,4}){1,6}:[[:xdigit:]]{1,4})\b)");
   static const Pattern domain(
       R"(\b((?:[A-Za-z0-9][\w-]*\.)+(?:edu|gov|mil|com|org)|[A-Za-z][\w-]*\.(?:[\w-]+\.)+)"

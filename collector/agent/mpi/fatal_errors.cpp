@@ -8,14 +8,23 @@
 #include "collector/agent/process/symbols.h"
 
 namespace inquest::agent {
+namespace {
+
+constinit Next<void(int)> next_exit("exit");
+
+// Crash handlers call it, and must not enter the loader for that.
+[[gnu::constructor]] void find_exit() {
+  next_exit.get();
+}
+
+}  // namespace
 
 // By the time of the last exit handler, the CUDA driver can no longer be asked about the buffers.
 INQUEST_EXPORT void exit(int status) noexcept {
-  static constinit Next<void(int)> next("exit");
   const bool in_mpi =
       record && call_log && call_log->calls.newest().progress == flight::Call::Progress::in_call;
   if (in_mpi && (status & 0xff) != 0 && is_owner()) report_exit(flight::Death::Cause::exit, status);
-  next.get()(status);
+  next_exit.get()(status);
   __builtin_unreachable();
 }
 

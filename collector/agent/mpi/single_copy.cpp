@@ -12,6 +12,15 @@ namespace {
 
 using Copy = ssize_t(pid_t, const iovec*, unsigned long, const iovec*, unsigned long, unsigned long);
 
+constinit Next<Copy> next_read("process_vm_readv");
+constinit Next<Copy> next_write("process_vm_writev");
+
+// Crash handlers read memory this way, and must not enter the loader for that.
+[[gnu::constructor]] void find_copies() {
+  next_read.get();
+  next_write.get();
+}
+
 ssize_t copy(Next<Copy>& next, bool writes, pid_t pid, const iovec* local, unsigned long local_count,
              const iovec* remote, unsigned long remote_count, unsigned long flags) {
   const ssize_t copied = next.get()(pid, local, local_count, remote, remote_count, flags);
@@ -33,15 +42,13 @@ ssize_t copy(Next<Copy>& next, bool writes, pid_t pid, const iovec* local, unsig
 INQUEST_EXPORT ssize_t process_vm_readv(pid_t pid, const iovec* local, unsigned long local_count,
                                         const iovec* remote, unsigned long remote_count,
                                         unsigned long flags) noexcept {
-  static constinit Next<Copy> next("process_vm_readv");
-  return copy(next, false, pid, local, local_count, remote, remote_count, flags);
+  return copy(next_read, false, pid, local, local_count, remote, remote_count, flags);
 }
 
 INQUEST_EXPORT ssize_t process_vm_writev(pid_t pid, const iovec* local, unsigned long local_count,
                                          const iovec* remote, unsigned long remote_count,
                                          unsigned long flags) noexcept {
-  static constinit Next<Copy> next("process_vm_writev");
-  return copy(next, true, pid, local, local_count, remote, remote_count, flags);
+  return copy(next_write, true, pid, local, local_count, remote, remote_count, flags);
 }
 
 }  // namespace inquest::agent

@@ -70,7 +70,7 @@ store::Process process_row(const Client& client, store::Integer id) {
   store::Process row{.id = id,
                      .node = kNodeId,
                      .pid = record.pid,
-                     .command = snapshot.command,
+                     .command = without_secrets(snapshot.command),
                      .limits = snapshot.limits,
                      .fate = client.ended_at() ? "vanished" : "alive",
                      .time = client.ended_at().value_or(wall_time())};

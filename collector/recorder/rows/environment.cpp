@@ -12,7 +12,8 @@ bool is_secret(std::string_view name) {
   constexpr std::array kMarks = {"TOKEN", "SECRET", "PASSW",  "PASSPHRASE", "CRED",         "JWT",
                                  "AUTH",  "_KEY",   "APIKEY", "COOKIE",     "PRECONDITION", "VNIS"};
   std::string upper(name);
-  for (char& letter : upper) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
+  for (char& letter : upper)
+    letter = letter == '-' ? '_' : static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
   return std::ranges::any_of(kMarks, [&](const char* mark) { return upper.find(mark) != std::string::npos; });
 }
 
@@ -36,6 +37,26 @@ bool is_recorded(std::string_view name) {
       std::ranges::count(kNames, name) > 0 ||
       std::ranges::any_of(kPrefixes, [&](const char* prefix) { return name.starts_with(prefix); });
   return relevant && !is_secret(name) && std::ranges::count(kCopies, name) == 0;
+}
+
+std::vector<std::string> without_secrets(std::vector<std::string> command) {
+  constexpr std::string_view kHidden = "SECRET";
+  bool is_value = false;
+  for (std::size_t index = 1; index < command.size(); ++index) {
+    std::string& word = command[index];
+    const std::size_t equals = word.find('=');
+    const bool named = is_secret(std::string_view(word).substr(0, equals));
+    if (is_value && !word.starts_with('-')) {
+      word = kHidden;
+      is_value = false;
+    } else if (named && equals != std::string::npos) {
+      word.replace(equals + 1, std::string::npos, kHidden);
+      is_value = false;
+    } else {
+      is_value = named && (word.starts_with('-') || command[index - 1].ends_with("env"));
+    }
+  }
+  return command;
 }
 
 }  // namespace inquest::recorder

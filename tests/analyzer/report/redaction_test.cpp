@@ -36,6 +36,7 @@ TEST(Redaction, ReplacesNamesWhereverTheyStand) {
       {"From: Zoe Quill <zq@uni.example.edu>\nQuill here",
        "From: Person1 Person2 <mail1@example.org>\nPerson2 here"},
       {"Thanks,\nZoë\n+1 555 010 0199", "Thanks,\nPerson1\nphone1"},
+      {"ip_10.1.2.3", "ip_198.18.0.1"},
       {"tcp://10.1.2.3:80 and fd12:3456::7", "tcp://198.18.0.1:80 and 2001:db8::1"},
       {"GPU-1b2c3d4e-aaaa-bbbb-cccc-0123456789ab", "GPU-00000000-0000-0000-0000-000000000001"},
       {"Serial Number : 1650123456789", "Serial Number : serial1"},
