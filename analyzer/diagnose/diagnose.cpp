@@ -38,7 +38,8 @@ Diagnosis diagnose(Case job, const Catalogue& catalogue) {
                     .fixes = fixes_for(match, catalogue)});
   }
   const Match* best = diagnosis.findings.empty() ? nullptr : matches.data();
-  diagnosis.related = related_to(diagnosis, catalogue);
+  // Words are a last resort, which a record does not need.
+  if (diagnosis.job.nodes.empty()) diagnosis.related = related_to(diagnosis, catalogue);
   diagnosis.ask_for = questions_for(best, diagnosis.related, best ? *best->scope : scopes.front());
   diagnosis.fingerprint = fingerprint_of(diagnosis);
   return diagnosis;

@@ -51,7 +51,7 @@ std::vector<Group> group_processes(const Case& job) {
   }
 
   // Only records have times. In a log the order of lines means nothing, so the key's order breaks ties.
-  using Order = std::tuple<bool, bool, std::int64_t, bool, State, bool>;
+  using Order = std::tuple<bool, bool, bool, std::int64_t, bool, State, bool>;
   std::vector<std::pair<Order, Group>> ordered;
   for (auto& [key, group] : by_key) {
     std::ranges::sort(group.processes, {}, [&](std::size_t index) {
@@ -59,12 +59,15 @@ std::vector<Group> group_processes(const Case& job) {
       return std::tuple(!id.rank, id.rank, std::string_view(id.host), id.pid);
     });
     std::int64_t first_end = std::numeric_limits<std::int64_t>::max();
+    bool among_first = false;
     for (const std::size_t index : group.processes) {
+      const Fact* early = job.processes[index].facts.find("process.first");
+      among_first |= early && std::get<bool>(early->value);
       first_end = std::min(first_end, job.processes[index].ended_at.value_or(first_end));
     }
     const Process& first = job.processes[group.processes[0]];
     // Clocks differ between nodes, but a rank that its launcher stopped never came first.
-    const Order order(first.state > State::killed, first.signal == SIGTERM, first_end,
+    const Order order(first.state > State::killed, first.signal == SIGTERM, !among_first, first_end,
                       first.facts.find("wait.reason") == nullptr, first.state, first.frames().empty());
     ordered.emplace_back(order, std::move(group));
   }

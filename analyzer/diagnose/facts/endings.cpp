@@ -12,8 +12,8 @@
 namespace inquest {
 namespace {
 
-// Ends within this time of the first are not its consequences: a launcher takes longer to react.
-constexpr std::int64_t kSameMoment = 20'000'000;
+// The order of ends within this time of each other cannot be trusted.
+constexpr std::int64_t kSameMoment = 50'000'000;
 
 std::string fact_text(const Process& process, std::string_view name) {
   const Fact* fact = process.facts.find(name);
@@ -133,9 +133,19 @@ void derive_endings(Case& job) {
     if (process.ended_at && process.signal != SIGTERM)
       first = std::min(*process.ended_at, first.value_or(*process.ended_at));
   }
+  const auto is_early = [&](const Process& process) {
+    return process.ended_at && (!first || *process.ended_at - *first < kSameMoment);
+  };
+  // Hydra kills every rank within a millisecond of the first. Those that were only waiting in MPI are the
+  // less likely to have been that one.
+  const auto was_waiting = [](const Process& process) {
+    return fact_text(process, "process.ending") == "vanished" && process.facts.find("mpi.call");
+  };
+  const bool one_was_not = std::ranges::any_of(
+      job.processes, [&](const Process& process) { return is_early(process) && !was_waiting(process); });
   for (Process& process : job.processes) {
     if (!process.memory || !process.activity || !process.ended_at) continue;
-    process.facts.set("process.first", !first || *process.ended_at - *first < kSameMoment);
+    process.facts.set("process.first", is_early(process) && !(one_was_not && was_waiting(process)));
     const Evidence evidence = account_of(process, *process.memory, *process.activity);
     for (const auto& [name, fact] : process.facts.all()) {
       const bool own_account = name == "process.exception" || name == "process.oom_killed";

@@ -85,7 +85,7 @@ const Frame* caller_frame(const SharedStack& stack) {
     if (frame->line > 0 && !RE2::PartialMatch(frame->file, installed)) return &*frame;
     if (!nearest) nearest = &*frame;
   }
-  return nearest ? nearest : &stack->back();
+  return nearest ? nearest : &stack->front();
 }
 
 std::string_view file_name(std::string_view path) {

@@ -65,6 +65,9 @@ constexpr std::array kHooks = std::to_array<Hook>({
     {"cuLaunchCooperativeKernel", Action::launch},
     {"cuLaunchKernelEx", Action::launch_ex},
     {"cuMemCreate", Action::watch},
+    {"cuModuleLoadData", Action::watch},
+    {"cuModuleLoadDataEx", Action::watch},
+    {"cuLibraryLoadData", Action::watch},
     {"cuGraphLaunch", Action::watch},
     {"cuDevicePrimaryCtxRetain", Action::watch},
     {"cuCtxSynchronize", Action::watch},
@@ -198,7 +201,7 @@ int run_linked(std::size_t hook, const char* symbol, std::atomic<void*>& real, c
 bool hooks_lookup_of(std::string_view symbol) {
   const std::size_t hook = symbol.starts_with("cu") ? hook_named(symbol) : kHooks.size();
   return hook < kHooks.size() &&
-         (kHooks[hook].action <= Action::start || kHooks[hook].action == Action::watch);
+         (kHooks[hook].action <= Action::start || kHooks[hook].action >= Action::launch);
 }
 
 void* hook_lookup(std::string_view symbol, void* real) {
@@ -226,6 +229,7 @@ INQUEST_LINKED(cuMemFreeAsync, )          INQUEST_LINKED(cuMemFreeAsync, _ptsz)
 INQUEST_LINKED(cuLaunchKernel, )          INQUEST_LINKED(cuLaunchKernel, _ptsz)
 INQUEST_LINKED(cuCtxSynchronize, )        INQUEST_LINKED(cuStreamSynchronize, )
 INQUEST_LINKED(cuMemcpy, )                INQUEST_LINKED(cuMemcpyAsync, )
+INQUEST_LINKED(cuModuleLoadData, )        INQUEST_LINKED(cuModuleLoadDataEx, )
 // clang-format on
 
 }  // namespace inquest::agent

@@ -202,7 +202,9 @@ DEATH(no_finalize) {
 
 SCENARIO(killed) {
   MPI_Sendrecv_replace(&rank, 0, MPI_INT, rank, 0, rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);  // @last-call
-  if (rank == 1) raise(SIGKILL);
+  if (rank != 1) return;
+  usleep(300'000);
+  raise(SIGKILL);
 }
 
 DEATH(terminated) {
