@@ -180,8 +180,9 @@ call c_f_pointer(transfer(8_8, c_null_ptr), p); p = 1; end' | gfortran -x f95 -f
     {"faulthandler", "with /usr/bin/python3 -X faulthandler -c 'import ctypes; ctypes.string_at(8, 1)'",
      "Fatal Python error: Segmentation fault", kRecorded, "11|8", "/usr/bin/python3 -c 'import ctypes'"},
     {"one_shot_handler", "serial one_shot_handler", "once", kRecorded, "11|8"},
+    // gdb 13 can lose track of a threaded process that it resumes with a fatal signal, so it stops only once.
     {"gdb",
-     R"(gdb -nx -batch -ex "set environment LD_PRELOAD=$A" -ex run -ex continue -ex continue --args $P/serial crash 2>&1 | grep 'inquest: \|terminated with')",
+     R"(gdb -nx -batch -ex "set environment LD_PRELOAD=$A" -ex run -ex "handle SIGSEGV nostop" -ex continue --args $P/serial crash 2>&1 | grep 'inquest: \|terminated with')",
      "terminated with signal SIGSEGV", kRecorded, "11|8", "gdb -nx -batch -ex run /bin/true"},
     {"valgrind", "with valgrind -q --leak-check=no $P/serial crash", "Invalid write of size 4", kRecorded,
      "11|8", "valgrind -q true"},
