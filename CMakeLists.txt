@@ -14,6 +14,7 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
 option(INQUEST_WERROR "Treat warnings as errors" OFF)
 option(INQUEST_TESTS "Build the tests, which need Open MPI and MPICH" ON)
+set(INQUEST_BUNDLE "" CACHE PATH "A conda environment whose libraries are installed with the programs")
 
 # Designated initialisers leave members at their defaults on purpose. GCC 12 reports false overlaps
 # in std::string (its bug 105329), and false uninitialised reads of std::optional (80635).
@@ -29,6 +30,9 @@ find_package(fmt REQUIRED)
 
 add_subdirectory(collector)
 add_subdirectory(analyzer)
+
+include(cmake/install.cmake)
+include(cmake/packages.cmake)
 
 if(INQUEST_TESTS)
   enable_testing()

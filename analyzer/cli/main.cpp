@@ -7,6 +7,7 @@
 #include "analyzer/cli/score.h"
 #include "analyzer/cli/signatures.h"
 #include "analyzer/cli/triage.h"
+#include "analyzer/cli/usage/usage.h"
 #include "analyzer/report/terminal.h"
 
 namespace inquest {
@@ -151,6 +152,7 @@ int run_command_line(int argc, char** argv) {
   add_triage(app, status);
   add_score(app, status);
   add_signatures(app, status);
+  add_usage_commands(app);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -52,6 +52,8 @@ std::vector<Mpi> find_mpis() {
 }  // namespace
 
 std::string built(const std::string& path) {
+  const char* prefix = std::getenv("INQUEST_TEST_PREFIX");
+  if (prefix && (path.starts_with("bin") || path.starts_with("lib"))) return fs::absolute(prefix) / path;
   return fs::read_symlink("/proc/self/exe").parent_path().parent_path().parent_path() / path;
 }
 

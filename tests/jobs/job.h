@@ -13,7 +13,8 @@ namespace inquest::jobs {
 
 using Json = nlohmann::json;
 
-// A path in the build tree, wherever that has been copied to.
+// A path in the build tree, wherever that has been copied to. INQUEST_TEST_PREFIX names an installed tree
+// to take bin/ and lib/ from.
 std::string built(const std::string& path);
 
 // The line of a test program that ends in `@marker`.
