@@ -1,11 +1,16 @@
-// What the agent adds to an MPI call. Run with it preloaded: MPI_ names go through it and PMPI_ names do not,
-// so both are timed in one process, in turns.
+// What a preloaded library adds to MPI calls. MPI_ names go through it and PMPI_ names do not, so both are
+// timed in one process, in turns.
+//   call_overhead ping-pong | requests OPEN THREADS
+// Each round prints the nanoseconds for one message or request: bare, then wrapped.
 
 #include <mpi.h>
 
-#include <algorithm>
+#include <barrier>
 #include <chrono>
 #include <cstdio>
+#include <cstdlib>
+#include <string_view>
+#include <thread>
 #include <vector>
 
 namespace {
@@ -13,78 +18,94 @@ namespace {
 struct Api {
   decltype(&MPI_Send) send;
   decltype(&MPI_Recv) recv;
-  decltype(&MPI_Isend) isend;
   decltype(&MPI_Irecv) irecv;
   decltype(&MPI_Waitall) waitall;
-  decltype(&MPI_Test) test;
-  decltype(&MPI_Allreduce) allreduce;
 };
 
-const Api kBare = {PMPI_Send, PMPI_Recv, PMPI_Isend, PMPI_Irecv, PMPI_Waitall, PMPI_Test, PMPI_Allreduce};
-const Api kWrapped = {MPI_Send, MPI_Recv, MPI_Isend, MPI_Irecv, MPI_Waitall, MPI_Test, MPI_Allreduce};
+const Api kBare = {PMPI_Send, PMPI_Recv, PMPI_Irecv, PMPI_Waitall};
+const Api kWrapped = {MPI_Send, MPI_Recv, MPI_Irecv, MPI_Waitall};
 
-int rank = 0;
+void check(bool right) {
+  if (!right) PMPI_Abort(MPI_COMM_WORLD, 3);
+}
 
 template <typename Work>
-void compare(const char* name, int calls, Work work) {
-  constexpr int kRounds = 401;
-  constexpr int kRepeats = 1000;
+void compare(int rounds, int items, bool prints, Work work) {
   const auto time = [&](const Api& api) {
     const auto start = std::chrono::steady_clock::now();
-    for (int repeat = 0; repeat < kRepeats; ++repeat) work(api);
-    return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count() /
-           kRepeats / calls;
+    work(api);
+    return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count() / items;
   };
-  std::vector<double> bare;
-  std::vector<double> added;
-  for (int round = 0; round < kRounds; ++round) {
-    bare.push_back(time(kBare));
-    added.push_back(time(kWrapped) - bare.back());
+  time(kWrapped);
+  std::vector<std::pair<double, double>> times(rounds);
+  for (int round = 0; auto& [bare, wrapped] : times) {
+    const bool bare_first = ++round % 2 == 0;
+    (bare_first ? bare : wrapped) = time(bare_first ? kBare : kWrapped);
+    (bare_first ? wrapped : bare) = time(bare_first ? kWrapped : kBare);
   }
-  std::ranges::sort(bare);
-  std::ranges::sort(added);
-  if (rank != 0) return;
-  std::printf("%-38s %7.1f ns a call bare, %+5.1f ns (quartiles %+.1f to %+.1f)\n", name, bare[kRounds / 2],
-              added[kRounds / 2], added[kRounds / 4], added[kRounds * 3 / 4]);
+  for (const auto& [bare, wrapped] : times) {
+    if (prints) std::printf("round %.2f %.2f\n", bare, wrapped);
+  }
+}
+
+void ping_pong() {
+  constexpr int kTrips = 1000;
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  compare(100, 2 * kTrips, rank == 0, [&](const Api& api) {
+    double hops = 0;
+    const auto send = [&] {
+      ++hops;
+      api.send(&hops, 1, MPI_DOUBLE, 1 - rank, 0, MPI_COMM_WORLD);
+    };
+    for (int trip = 0; trip < kTrips; ++trip) {
+      if (rank == 0) send();
+      api.recv(&hops, 1, MPI_DOUBLE, 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+      if (rank == 1) send();
+    }
+    check(hops == 2 * kTrips);
+  });
+}
+
+// Every request is opened before the first one ends. The sends that end them are bare in both turns.
+void requests(int open, MPI_Comm communicator, std::barrier<>& turn, bool prints) {
+  const int batches = std::max(1, 10'000 / open);
+  std::vector<MPI_Request> handles(open);
+  std::vector<int> received(open);
+  compare(open > 10'000 ? 12 : 100, batches * open, prints, [&](const Api& api) {
+    for (int batch = 0; batch < batches; ++batch) {
+      received.back() = -1;
+      for (int index = 0; index < open; ++index)
+        api.irecv(&received[index], 1, MPI_INT, 0, 0, communicator, &handles[index]);
+      for (int index = 0; index < open; ++index) PMPI_Send(&index, 1, MPI_INT, 0, 0, communicator);
+      api.waitall(open, handles.data(), MPI_STATUSES_IGNORE);
+      check(received.back() == open - 1);
+    }
+    turn.arrive_and_wait();
+  });
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  MPI_Init(&argc, &argv);
-  int size = 0;
-  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  MPI_Comm_size(MPI_COMM_WORLD, &size);
-  MPI_Comm world = MPI_COMM_WORLD;
-  double mine = 1;
-  double theirs = 0;
-  MPI_Request requests[2];
-
-  if (size == 2) {
-    compare("8-byte ping-pong between two ranks", 2, [&](const Api& api) {
-      if (rank == 0) api.send(&mine, 1, MPI_DOUBLE, 1, 0, world);
-      api.recv(&theirs, 1, MPI_DOUBLE, 1 - rank, 0, world, MPI_STATUS_IGNORE);
-      if (rank == 1) api.send(&mine, 1, MPI_DOUBLE, 0, 0, world);
-    });
+  const bool is_ping_pong = argc == 2 && std::string_view(argv[1]) == "ping-pong";
+  if (!is_ping_pong && argc != 4) return 2;
+  const int count = is_ping_pong ? 1 : std::atoi(argv[3]);
+  const int wanted = count > 1 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE;
+  int provided = 0;
+  MPI_Init_thread(&argc, &argv, wanted, &provided);
+  check(provided >= wanted);
+  if (is_ping_pong) {
+    ping_pong();
   } else {
-    compare("Send and Recv with MPI_PROC_NULL", 2, [&](const Api& api) {
-      api.send(&mine, 1, MPI_DOUBLE, MPI_PROC_NULL, 0, world);
-      api.recv(&theirs, 1, MPI_DOUBLE, MPI_PROC_NULL, 0, world, MPI_STATUS_IGNORE);
-    });
-    compare("Irecv, Isend and Waitall to itself", 3, [&](const Api& api) {
-      api.irecv(&theirs, 1, MPI_DOUBLE, 0, 0, world, &requests[0]);
-      api.isend(&mine, 1, MPI_DOUBLE, 0, 0, world, &requests[1]);
-      api.waitall(2, requests, MPI_STATUSES_IGNORE);
-    });
-    compare("Allreduce", 1,
-            [&](const Api& api) { api.allreduce(&mine, &theirs, 1, MPI_DOUBLE, MPI_SUM, world); });
-    MPI_Irecv(&theirs, 1, MPI_DOUBLE, 0, 1, world, &requests[0]);
-    compare("Test of an unfinished request", 1, [&](const Api& api) {
-      int done = 0;
-      api.test(&requests[0], &done, MPI_STATUS_IGNORE);
-    });
-    MPI_Send(&mine, 1, MPI_DOUBLE, 0, 1, world);
-    MPI_Wait(&requests[0], MPI_STATUS_IGNORE);
+    const int open = std::atoi(argv[2]) / count;
+    std::vector<MPI_Comm> communicators(count);
+    for (MPI_Comm& communicator : communicators) MPI_Comm_dup(MPI_COMM_SELF, &communicator);
+    std::barrier turn(count);
+    std::vector<std::jthread> others;
+    for (int thread = 1; thread < count; ++thread)
+      others.emplace_back(requests, open, communicators[thread], std::ref(turn), false);
+    requests(open, communicators[0], turn, true);
   }
   MPI_Finalize();
 }
