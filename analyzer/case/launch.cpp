@@ -294,6 +294,10 @@ bool has_change(const Command& command, const Settings& environment, const Launc
 }
 
 std::string changed_launch(const Command& command, std::string_view launcher, const LaunchChange& change) {
+  return shell_line(changed_command(command, launcher, change));
+}
+
+Command changed_command(const Command& command, std::string_view launcher, const LaunchChange& change) {
   Launch launch(command);
   // A script that calls the launcher itself takes none of its options.
   if (command.empty() || (launch.launcher.empty() &&
@@ -312,7 +316,7 @@ std::string changed_launch(const Command& command, std::string_view launcher, co
   for (const Command& option : launch.options) append(words, option);
   if (!std::ranges::search(launch.program, change.tool)) append(words, change.tool);
   append(words, launch.program);
-  return shell_line(words);
+  return words;
 }
 
 }  // namespace inquest

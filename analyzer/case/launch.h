@@ -65,4 +65,7 @@ bool has_change(const Command& command, const Settings& environment, const Launc
 // empty. An empty `command` is replaced by a typical one for that launcher.
 std::string changed_launch(const Command& command, std::string_view launcher, const LaunchChange& change);
 
+// The same as words, which may start with NAME=VALUE assignments.
+Command changed_command(const Command& command, std::string_view launcher, const LaunchChange& change);
+
 }  // namespace inquest

@@ -65,12 +65,14 @@ std::optional<std::pair<Standing, Fix>> offer(const Signature::Fix& rule, const 
   for (Command* words : {&change.launcher_args, &change.program_args}) {
     for (std::string& word : *words) word = fill_in(word, match, Quoting::prose);
   }
+  const Command launch = change.empty()
+                             ? Command()
+                             : changed_command(command_of(scope.job()), launcher_for(scope, change), change);
   Fix fix{.text = fill_in(rule.text, match, Quoting::prose),
-          .command = change.empty()
-                         ? fill_in(rule.command, match, Quoting::shell)
-                         : changed_launch(command_of(scope.job()), launcher_for(scope, change), change),
+          .command = change.empty() ? fill_in(rule.command, match, Quoting::shell) : shell_line(launch),
           .who = rule.who,
-          .tried = already_made(change, scope) || scope.test(rule.tried) == Truth::yes};
+          .tried = already_made(change, scope) || scope.test(rule.tried) == Truth::yes,
+          .launch = launch};
   if (applies == Truth::unknown) fix.text = conditional(fix.text, rule.when, scope);
   if (fix.tried) return std::pair(Standing::tried, fix);
   return std::pair(applies == Truth::yes ? Standing::applies : Standing::may_apply, fix);

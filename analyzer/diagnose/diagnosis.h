@@ -14,6 +14,7 @@ struct Fix {
   std::string command;
   Actor who = Actor::launch;
   bool tried = false;
+  Command launch;  // `command` as words, if it is the job's own line with a change
 };
 
 struct Question {

@@ -23,7 +23,7 @@ constexpr const char* kPage = R"(<!doctype html>
 <style>
 {style}</style></head>
 <body><main>
-<header><p class="masthead"><b>Inquest</b> crash report <code>{fingerprint}</code></p><h1>{title}</h1>
+<header><p class="masthead"><b>Inquest</b> {kind} <code>{code}</code></p><h1>{title}</h1>
 {verdict}</header>
 {sections}<footer>Inquest {version}. {note}</footer>
 </main></body></html>
@@ -105,15 +105,22 @@ std::string sections(const Report& report) {
 
 }  // namespace
 
+std::string to_html(const HtmlPage& page) {
+  return fmt::format(kPage, fmt::arg("title", html_escaped(page.title)), fmt::arg("style", kPageStyle),
+                     fmt::arg("kind", page.kind), fmt::arg("code", html_escaped(page.code)),
+                     fmt::arg("verdict", page.verdict), fmt::arg("sections", page.sections),
+                     fmt::arg("version", INQUEST_VERSION), fmt::arg("note", page.note));
+}
+
 std::string to_html(const Report& report) {
   const Diagnosis& diagnosis = report.diagnosis;
-  return fmt::format(
-      kPage, fmt::arg("title", html_escaped(headline(diagnosis))), fmt::arg("style", kPageStyle),
-      fmt::arg("fingerprint", diagnosis.fingerprint),
-      fmt::arg("verdict",
-               diagnosis.findings.empty() ? "" : explanation(diagnosis.findings[0], diagnosis.job)),
-      fmt::arg("sections", sections(report)), fmt::arg("version", INQUEST_VERSION),
-      fmt::arg("note", report.redaction_note()));
+  return to_html(
+      HtmlPage{.kind = "crash report",
+               .code = diagnosis.fingerprint,
+               .title = headline(diagnosis),
+               .verdict = diagnosis.findings.empty() ? "" : explanation(diagnosis.findings[0], diagnosis.job),
+               .sections = sections(report),
+               .note = report.redaction_note()});
 }
 
 }  // namespace inquest

@@ -168,6 +168,14 @@ class MarkdownWriter {
 
 }  // namespace
 
+std::string markdown_prose(const std::string& text) {
+  return prose(text);
+}
+
+std::string markdown_block(const std::string& text) {
+  return block(text);
+}
+
 std::string to_markdown(const Report& report) {
   return MarkdownWriter(report).write();
 }

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include "collector/agent/mpi/abi_table.h"
 #include "collector/agent/process/process.h"
 #include "collector/agent/process/symbols.h"
 
@@ -43,50 +44,8 @@ constinit Abi abi{.library = &abi};
 
 void choose_abi(const Provider& provider) {
   abi.provider = &provider;
-  Dl_info module{};
-  const bool standard = dladdr(provider.library, &module) != 0 && std::strstr(module.dli_fname, "libmpi_abi");
-  if (standard) {
-    abi = {.family = Abi::Family::standard,
-           .handle_mask = ~Word{0},
-           .world = 0x101,
-           .self = 0x102,
-           .null_communicator = 0x100,
-           .null_request = 0x180,
-           .in_place = 1,
-           .wildcards = {-1, -2, -3},
-           .cartesian = 211,
-           .graph = 212,
-           .distributed_graph = 213,
-           .from_fortran = {provider.find("PMPI_Comm_fromint"), provider.find("PMPI_Type_fromint"),
-                            provider.find("PMPI_Request_fromint")}};
-  } else if (symbol_near(provider.library, "ompi_mpi_comm_world")) {
-    abi = {.family = Abi::Family::open_mpi,
-           .handle_mask = ~Word{0},
-           .world = object("ompi_mpi_comm_world"),
-           .self = object("ompi_mpi_comm_self"),
-           .null_communicator = object("ompi_mpi_comm_null"),
-           .null_request = object("ompi_request_null"),
-           .in_place = 1,
-           .empty_requests = {object("ompi_request_empty"), object("ompi_request_empty_send")},
-           .wildcards = {-1, -1, -2},
-           .cartesian = 1,
-           .graph = 2,
-           .distributed_graph = 3,
-           .from_fortran = {provider.find("PMPI_Comm_f2c"), provider.find("PMPI_Type_f2c"),
-                            provider.find("PMPI_Request_f2c")}};
-  } else {
-    abi = {.family = Abi::Family::mpich,
-           .handle_mask = 0xffffffff,
-           .world = 0x44000000,
-           .self = 0x44000001,
-           .null_communicator = 0x04000000,
-           .null_request = 0x2c000000,
-           .in_place = ~Word{0},
-           .wildcards = {-2, -1, -1},
-           .cartesian = 2,
-           .graph = 1,
-           .distributed_graph = 3};
-  }
+  abi = describe_abi(provider.library, symbol_near(provider.library, kOpenMpiWorld) != nullptr, object,
+                     [&](const char* name) { return provider.find(name); });
   abi.provider = &provider;
   abi.library = provider.library;
   record->mpi.wildcards = abi.wildcards;
