@@ -18,7 +18,9 @@ add_library(inquest_share STATIC
   redact/redact.cpp
   redact/redactor.cpp
   redact/stand_ins.cpp
+  reply.cpp
   report.cpp
+  shapes.cpp
   thinning.cpp
   zip.cpp)
 target_include_directories(inquest_share SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include "analyzer/diagnose/facts/layers.h"
 #include "analyzer/diagnose/fingerprint.h"
@@ -15,7 +16,6 @@
 #include "collector/store/record_file.h"
 
 namespace inquest {
-namespace {
 
 namespace fs = std::filesystem;
 using std::chrono::seconds;
@@ -41,7 +41,6 @@ std::vector<std::string> inputs_of(const std::string& path) {
   return inputs;
 }
 
-// A job's folder may also hold its program or a core file. Those are taken out of `inputs`.
 Case read_what_can_be(std::vector<std::string>& inputs, const LinePatterns& wanted) {
   try {
     return read_inputs(inputs, wanted);
@@ -63,6 +62,23 @@ Case read_what_can_be(std::vector<std::string>& inputs, const LinePatterns& want
     job.warnings.insert(job.warnings.end(), warnings.begin(), warnings.end());
     return job;
   }
+}
+
+namespace {
+
+std::string program_of(const Case& job) {
+  if (const Fact* program = job.facts.find("job.program"))
+    return std::string(file_name(to_string(program->value)));
+  const Command program = job.commands.empty() ? Command() : Launch(job.commands.back()).program;
+  return program.empty() ? "" : std::string(file_name(program[0]));
+}
+
+std::vector<std::string> hosts_of(const Case& job, const std::vector<Hardware>& hardware) {
+  std::set<std::string> hosts;
+  for (const Process& process : job.processes) hosts.insert(process.id.host);
+  for (const Hardware& each : hardware) hosts.insert(each.host);
+  hosts.erase("");
+  return {hosts.begin(), hosts.end()};
 }
 
 // A copy changes a file's time, but not a record's.
@@ -116,6 +132,8 @@ Entry read_entry(const std::string& path, const Catalogue& catalogue) {
     std::erase_if(entry.hardware, [&](const Hardware& hardware) {
       return is_stand_in(hardware) && std::ranges::any_of(inputs, is_bundle);
     });
+    entry.program = program_of(diagnosis.job);
+    entry.hosts = hosts_of(diagnosis.job, entry.hardware);
     if (const Group* group = decisive_group(diagnosis))
       entry.place = place_in(diagnosis.first_of(*group).frames());
     if (diagnosis.findings.empty()) {

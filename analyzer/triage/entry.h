@@ -21,7 +21,19 @@ struct Entry {
   std::string title;
   std::string place;  // "exchange (halo.cu:41)"
   std::vector<Hardware> hardware;
+  std::string program;             // without its folder
+  std::vector<std::string> hosts;  // all that the job names, sorted
 };
+
+// Whether a path is a folder of node files.
+bool is_case_folder(const std::string& path);
+
+// The files and case folders that make up one job of a queue. Throws InputError.
+std::vector<std::string> inputs_of(const std::string& path);
+
+// A job's folder may also hold its program or a core file. Those are taken out of `inputs`. Throws
+// InputError.
+Case read_what_can_be(std::vector<std::string>& inputs, const LinePatterns& wanted);
 
 // Diagnoses a case, a bundle, a ticket or a folder of one job's logs. Safe to call from several threads.
 Entry read_entry(const std::string& path, const Catalogue& catalogue);

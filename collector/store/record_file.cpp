@@ -10,6 +10,7 @@
 #include <memory>
 #include <utility>
 
+#include "collector/store/database.h"
 #include "schema_text.h"
 
 namespace inquest::store {
@@ -21,84 +22,6 @@ constexpr Integer kVersion = 1;
 
 constexpr std::string_view kMagic{"SQLite format 3\0", 16};
 constexpr std::size_t kHeaderBytes = 100;
-
-class Database {
- public:
-  Database(const std::string& name, int flags) {
-    sqlite3* opened = nullptr;
-    const int result = sqlite3_open_v2(name.c_str(), &opened, flags | SQLITE_OPEN_NOMUTEX, nullptr);
-    handle_.reset(opened);
-    check(result);
-  }
-
-  [[nodiscard]] sqlite3* get() const { return handle_.get(); }
-  void execute(const char* sql) const { check(sqlite3_exec(get(), sql, nullptr, nullptr, nullptr)); }
-
-  void check(int result) const {
-    if (result != SQLITE_OK && result != SQLITE_DONE) throw StoreError(sqlite3_errmsg(get()));
-  }
-
- private:
-  std::unique_ptr<sqlite3, decltype(&sqlite3_close)> handle_{nullptr, &sqlite3_close};
-};
-
-class Statement {
- public:
-  Statement(const Database& database, const std::string& sql) : database_(database) {
-    sqlite3_stmt* prepared = nullptr;
-    database.check(sqlite3_prepare_v2(database.get(), sql.c_str(), -1, &prepared, nullptr));
-    handle_.reset(prepared);
-  }
-
-  // Returns whether there is a row.
-  bool step() {
-    const int result = sqlite3_step(get());
-    column_ = 0;
-    if (result == SQLITE_ROW) return true;
-    database_.check(result);
-    sqlite3_reset(get());
-    return false;
-  }
-
-  // Each takes the next column.
-  void bind(Integer value) { sqlite3_bind_int64(get(), ++column_, value); }
-  void bind(const std::string& text) {
-    sqlite3_bind_text64(get(), ++column_, text.data(), text.size(), SQLITE_STATIC, SQLITE_UTF8);
-  }
-  void bind(const Words& words) {
-    std::string joined;
-    for (const std::string& word : words) joined += word + '\0';
-    sqlite3_bind_blob64(get(), ++column_, joined.data(), joined.size(), SQLITE_TRANSIENT);
-  }
-  template <typename Value>
-  void bind(const std::optional<Value>& value) {
-    if (value) return bind(*value);
-    sqlite3_bind_null(get(), ++column_);
-  }
-
-  void read(Integer& value) { value = sqlite3_column_int64(get(), column_++); }
-  void read(std::string& text) {
-    const auto* bytes = static_cast<const char*>(sqlite3_column_blob(get(), column_));
-    text.assign(bytes ? bytes : "", sqlite3_column_bytes(get(), column_++));
-  }
-  void read(Words& words) {
-    std::string joined;
-    read(joined);
-    words = split_words(joined);
-  }
-  template <typename Value>
-  void read(std::optional<Value>& value) {
-    if (sqlite3_column_type(get(), column_) != SQLITE_NULL) return read(value.emplace());
-    ++column_;
-  }
-
-  [[nodiscard]] sqlite3_stmt* get() const { return handle_.get(); }
-
- private:
-  const Database& database_;
-  std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_finalize)> handle_{nullptr, &sqlite3_finalize};
-  int column_ = 0;
-};
 
 template <typename Row>
 constexpr std::size_t kColumns = std::tuple_size_v<decltype(Row::columns(std::declval<Row&>()))>;

@@ -1,6 +1,9 @@
 #pragma once
 
 #include <string>
+#include <vector>
+
+#include "analyzer/diagnose/diagnosis.h"
 
 namespace inquest {
 
@@ -8,5 +11,10 @@ namespace inquest {
 // matches the first line there that looks like an error. Throws InputError if there is none, and
 // std::invalid_argument for an ID or a cause that cannot be one.
 std::string draft_signature(const std::string& id, const std::string& cause, const std::string& log);
+
+// The same for a job that was read from `inputs`. It matches the program's function that failed, or else the
+// first error.
+std::string draft_signature(const std::string& id, const std::string& cause, const Diagnosis& diagnosis,
+                            const std::vector<std::string>& inputs);
 
 }  // namespace inquest

@@ -13,6 +13,7 @@
 #include <memory>
 
 #include "analyzer/read/input_error.h"
+#include "analyzer/read/read_watch.h"
 
 namespace inquest::logs {
 namespace {
@@ -141,6 +142,7 @@ class LogArchive {
       if (status != ARCHIVE_OK) return {};
     }
     bytes_ += size;
+    ReadWatch::tell(path_, archive_filter_bytes(get(), -1));
     if (bytes_ > kMostBytes) throw InputError(path_, "the text is longer than the limit of 64 GiB");
     if (bytes_ > kBombBytes &&
         bytes_ / kBombRatio > static_cast<std::uint64_t>(archive_filter_bytes(get(), -1)))
