@@ -14,35 +14,28 @@ void append(Command& words, std::span<const std::string> more) {
   words.insert(words.end(), more.begin(), more.end());
 }
 
-// "np" for -np, --np and --np=2.
-std::string name_of(const Command& option) {
-  const std::string& word = option[0];
-  const std::size_t start = std::min(word.find_first_not_of('-'), word.size());
-  return word.substr(start, word.find('=') - start);
-}
-
-std::string value_of(const Command& option) {
-  const std::size_t equals = option[0].find('=');
-  if (equals != std::string::npos) return option[0].substr(equals + 1);
-  return option.size() > 1 ? option[1] : "";
-}
-
 // How many words the option at the start of `words` takes up. Launchers have hundreds of options between
 // them, so an unknown one is taken to have a value unless the next word looks like something else.
-std::size_t option_length(std::span<const std::string> words, bool is_jsrun) {
-  static const RE2 pair(R"(--?((g|prte|pmix|ompi)?mca|g?env))");
+std::size_t option_length(std::span<const std::string> words, std::string_view launcher) {
+  static const RE2 pair(R"(--?((g|prte|pmix|ompi|g?o)?mca|g?env))");
   static const RE2 alone(
       R"(-[a-zA-Z]\d+|-[vqlKkuOQXZ]|-v+|--|--?((no-?)?oversubscribe|allow-run-as-root|(tag|timestamp)-output|)"
       R"((display|report)-(map|allocation|bindings)|use-hwthread-cpus|verbose|quiet|debug(-daemons)?|gpu|tcp|)"
       R"(pernode|bynode|byslot|nolocal|g?env(all|none)|prepend-rank|print-\S+|disable-\S+|enable-\S+|pty|)"
       R"(exclusive|overlap|exact|whole|label(-io)?|unbuffered|overcommit|kill-on-bad-exit|no-kill|)"
       R"(export-all|ssh|rsh|standalone|no[-_]python|module|bind-to-\w+)|-export)");
+  static const RE2 alone_in_srun(
+      R"(-[EHIs]|--(contiguous|hold|immediate|multi-prog|nice|no-allocate|preserve-env|propagate|quit-on-interrupt|)"
+      R"(reboot|spread-job|test-only|use-min-nodes|x11))");
   static const RE2 names_a_file(
       R"(-f|-o|-e|--?(\w*file|output|error|wdir|chdir|path|prefix|output-filename))");
   const std::string& option = words[0];
   if (words.size() == 1 || option.find('=') != std::string::npos) return 1;
+  if (option == "--env" && launcher.ends_with("flux")) return 2;
   if (RE2::FullMatch(option, pair)) return as_assignment(words[1]) || words.size() == 2 ? 2 : 3;
-  if (option == "--smpiargs" || (is_jsrun && option == "-l")) return 2;
+  if (option == "--smpiargs" || (launcher.ends_with("jsrun") && option == "-l")) return 2;
+  if (launcher.ends_with("srun") && !launcher.ends_with("jsrun") && RE2::FullMatch(option, alone_in_srun))
+    return 1;
   if (words[1].starts_with('-') || RE2::FullMatch(option, alone)) return 1;
   const bool relative = words[1].starts_with("./") || words[1].starts_with("../");
   return relative && !RE2::FullMatch(option, names_a_file) ? 1 : 2;
@@ -59,36 +52,23 @@ std::vector<Command> take_options(std::span<const std::string>& words, std::stri
     const bool is_host = !has_path(words[0]) && std::ranges::any_of(words, has_path) && !from_file;
     if (is_bare && !(launcher.ends_with("mpirun_rsh") && (as_assignment(words[0]) || is_host))) break;
     from_file |= words[0] == "-hostfile";
-    const std::size_t length = is_bare ? 1 : option_length(words, launcher.ends_with("jsrun"));
+    const std::size_t length = is_bare ? 1 : option_length(words, launcher);
     append(options.emplace_back(), words.first(length));
     words = words.subspan(length);
   }
   return options;
 }
 
-// The items of Slurm's --export.
-Command exported_by(const Command& option) {
-  Command items;
-  std::istringstream list(value_of(option));
-  for (std::string item; std::getline(list, item, ',');) {
-    // A value may hold commas itself.
-    const bool continues =
-        !items.empty() && as_assignment(items.back()) && !RE2::PartialMatch(item, "^[A-Z]");
-    (continues ? items.back() += ',' : items.emplace_back()) += item;
-  }
-  return items;
-}
-
 std::optional<std::pair<std::string, std::string>> setting_in(const Command& option) {
   if (!option[0].starts_with('-')) return as_assignment(option[0]);
-  const std::string name = name_of(option);
+  const std::string name = option_name(option);
   if (option.size() == 3) {
     if (name == "env" || name == "genv") return std::pair(option[1], option[2]);
     if (name == "prtemca" || name == "pmixmca") return std::nullopt;
     return std::pair(std::string(kMcaPrefix) + option[1], option[2]);
   }
   const bool passes_variable = name == "x" || name == "E" || name == "e" || name == "env" || name == "genv";
-  return passes_variable ? as_assignment(value_of(option)) : std::nullopt;
+  return passes_variable ? as_assignment(option_value(option)) : std::nullopt;
 }
 
 Command typical_command(std::string_view launcher) {
@@ -124,7 +104,7 @@ void apply_settings(const Settings& settings, std::string_view kind, Launch& lau
   // Open MPI refuses a parameter that is given twice.
   std::erase_if(launch.options, [&](const Command& option) { return replaced(setting_in(option)); });
   for (Command& option : launch.options) {
-    if (kind == "srun" && name_of(option) == "export") widen_export(option, settings);
+    if (kind == "srun" && option_name(option) == "export") widen_export(option, settings);
   }
   auto next = launch.options.begin();
   const auto add = [&](Command option) { next = launch.options.insert(next, std::move(option)) + 1; };
@@ -147,10 +127,10 @@ void apply_settings(const Settings& settings, std::string_view kind, Launch& lau
 
 // Whether one option says all that another does, however each is spelt.
 bool covers(const Command& given, const Command& wanted) {
-  if (name_of(given) != name_of(wanted)) return false;
-  if (name_of(given) == "smpiargs")
-    return (' ' + value_of(given) + ' ').find(' ' + value_of(wanted) + ' ') != std::string::npos;
-  return value_of(given) == value_of(wanted) && setting_in(given) == setting_in(wanted);
+  if (option_name(given) != option_name(wanted)) return false;
+  if (option_name(given) == "smpiargs")
+    return (' ' + option_value(given) + ' ').find(' ' + option_value(wanted) + ' ') != std::string::npos;
+  return option_value(given) == option_value(wanted) && setting_in(given) == setting_in(wanted);
 }
 
 // A later option would override the new one, so it goes.
@@ -162,11 +142,12 @@ void apply_options(std::span<const std::string> words, Launch& launch) {
     const auto old = std::ranges::find_if(launch.options, [&](const Command& given) {
       const auto other = setting_in(given);
       if (setting || other) return setting && other && setting->first == other->first;
-      return option[0] == "-x" ? given == option : name_of(given) == name_of(option);
+      return option[0] == "-x" ? given == option : option_name(given) == option_name(option);
     });
     if (old == launch.options.end()) continue;
-    if (name_of(option) == "smpiargs") {
-      option = {"--smpiargs=" + value_of(*old) + (covers(*old, option) ? "" : ' ' + value_of(option))};
+    if (option_name(option) == "smpiargs") {
+      option = {"--smpiargs=" + option_value(*old) +
+                (covers(*old, option) ? "" : ' ' + option_value(option))};
     }
     launch.options.erase(old);
   }
@@ -174,6 +155,30 @@ void apply_options(std::span<const std::string> words, Launch& launch) {
 }
 
 }  // namespace
+
+std::string option_name(const Command& option) {
+  const std::string& word = option[0];
+  const std::size_t start = std::min(word.find_first_not_of('-'), word.size());
+  return word.substr(start, word.find('=') - start);
+}
+
+std::string option_value(const Command& option) {
+  const std::size_t equals = option[0].find('=');
+  if (equals != std::string::npos) return option[0].substr(equals + 1);
+  return option.size() > 1 ? option[1] : "";
+}
+
+Command exported_by(const Command& option) {
+  Command items;
+  std::istringstream list(option_value(option));
+  for (std::string item; std::getline(list, item, ',');) {
+    // A value may hold commas itself.
+    const bool continues =
+        !items.empty() && as_assignment(items.back()) && !RE2::PartialMatch(item, "^[A-Z]");
+    (continues ? items.back() += ',' : items.emplace_back()) += item;
+  }
+  return items;
+}
 
 std::string shell_quote(std::string_view word) {
   static const RE2 plain(R"([\w@%+:,./-][\w@%+=:,./-]*)");
@@ -242,8 +247,8 @@ std::string Launch::kind(std::string_view vendor) const {
   if (path.ends_with(".openmpi") || path.ends_with("rterun")) return "openmpi";
   if (path.ends_with(".mpich") || path.ends_with(".hydra")) return "hydra";
   for (const Command& option : options) {
-    if (RE2::FullMatch(name_of(option), of_open_mpi)) return "openmpi";
-    if (name_of(option).starts_with("genv")) return "hydra";
+    if (RE2::FullMatch(option_name(option), of_open_mpi)) return "openmpi";
+    if (option_name(option).starts_with("genv")) return "hydra";
   }
   if (vendor == "openmpi" || vendor == "spectrum") return "openmpi";
   return vendor == "mpich" || vendor == "mvapich" || vendor == "intel" ? "hydra" : "";
@@ -269,7 +274,7 @@ Settings settings_of(const Command& command) {
   for (const std::string& word : launch.assignments) add(as_assignment(word));
   for (const Command& option : launch.options) {
     add(setting_in(option));
-    if (name_of(option) != "export") continue;
+    if (option_name(option) != "export") continue;
     for (const std::string& item : exported_by(option)) add(as_assignment(item));
   }
   if (!launch.program.empty() && launch.program[0] == "env") {

@@ -52,6 +52,13 @@ struct Launch {
   Command program;               // and its arguments
 };
 
+// Of one of Launch::options: "np" for -np, --np and --np=2; and its first value, or nothing.
+std::string option_name(const Command& option);
+std::string option_value(const Command& option);
+
+// The items of Slurm's --export.
+Command exported_by(const Command& option);
+
 // Whether a word is the name or the path of a launcher.
 bool is_launcher(std::string_view word);
 

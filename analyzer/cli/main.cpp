@@ -9,6 +9,7 @@
 #include "analyzer/cli/triage.h"
 #include "analyzer/cli/usage/usage.h"
 #include "analyzer/report/terminal.h"
+#include "collector/agent/flight/rendezvous.h"
 
 namespace inquest {
 namespace {
@@ -166,6 +167,9 @@ int run_command_line(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   try {
+    // Only the agent asks for this, and the words are a launcher's own.
+    if (argc > 3 && std::string_view(argv[1]) == inquest::flight::kForwardCommand)
+      return inquest::print_forwarded(argv[2], {argv + 3, argv + argc});
     return inquest::run_command_line(argc, argv);
   } catch (const std::exception& error) {
     std::fputs(("inquest: " + inquest::printable(error.what()) + '\n').c_str(), stderr);

@@ -17,7 +17,9 @@
 #include "analyzer/read/record/case_folder.h"
 #include "analyzer/report/terminal.h"
 #include "analyzer/report/text.h"
+#include "analyzer/run/forwarding.h"
 #include "analyzer/run/job.h"
+#include "analyzer/run/node_files.h"
 #include "analyzer/run/recorders.h"
 #include "collector/agent/flight/rendezvous.h"
 
@@ -71,21 +73,6 @@ std::string agent_path() {
   return path;
 }
 
-// A launcher option such as `-x LD_PRELOAD=…` would replace the agent in the ranks.
-Command keep_agent_first(Command command, const std::string& agent) {
-  constexpr std::string_view kAssignment = "LD_PRELOAD=";
-  // The program's own arguments are not ours to change.
-  const Command program = Launch(command).program;
-  const std::size_t end = command.size() - (!program.empty() && program[0] == "env" ? 0 : program.size());
-  for (std::size_t index = 1; index < end; ++index) {
-    if (command[index].starts_with(kAssignment)) command[index].insert(kAssignment.size(), agent + ":");
-    const bool is_value =
-        index >= 2 && command[index - 1] == "LD_PRELOAD" && command[index - 2].ends_with("env");
-    if (is_value) command[index].insert(0, agent + ":");
-  }
-  return command;
-}
-
 Settings job_variables(const RunOptions& options, const std::string& agent, const fs::path& folder) {
   constexpr std::size_t kLongestCommand = 32 << 10;
   const auto before = [](const std::string& own, const std::string& rest) {
@@ -96,10 +83,19 @@ Settings job_variables(const RunOptions& options, const std::string& agent, cons
   Settings variables = {{"LD_PRELOAD", before(agent, variable("LD_PRELOAD"))},
                         {"ASAN_OPTIONS", before("verify_asan_link_order=0", variable("ASAN_OPTIONS"))},
                         {"INQUEST_DIR", folder},
+                        {"INQUEST_FORWARDER", fs::read_symlink("/proc/self/exe")},
                         {"INQUEST_JOB", fmt::format("run-{}", getpid())}};
   if (command.size() < kLongestCommand) variables["INQUEST_COMMAND"] = command;
   if (options.hang_timeout) variables["INQUEST_HANG_TIMEOUT"] = fmt::to_string(*options.hang_timeout);
   return variables;
+}
+
+JobResult run_with_agent(const Command& command, Settings variables, const std::string& agent) {
+  Settings environment = variables;
+  environment.merge(own_environment());
+  Forwarded launch = forwarded(command, find_program(command[0], environment), environment, agent);
+  launch.variables.merge(variables);
+  return run_job(launch.command, launch.variables);
 }
 
 std::string shown(const fs::path& folder) {
@@ -137,6 +133,9 @@ bool discard_unless_ranks_failed(const fs::path& folder, bool folder_was_there, 
 void diagnose_job(const RunOptions& options, const JobResult& result, const fs::path& folder,
                   bool folder_was_there) {
   std::error_code ignored;
+  const bool launch_failed = result.wait_status != 0 && !Launch(options.command).launcher.empty();
+  if (launch_failed || (fs::is_directory(folder, ignored) && !fs::is_empty(folder, ignored)))
+    wait_for_node_files(folder);
   const bool recorded = fs::is_directory(folder, ignored) && !fs::is_empty(folder, ignored);
   if (result.wait_status == 0 && !recorded) return;
   const Catalogue catalogue = load_catalogue();
@@ -187,7 +186,7 @@ int run(const RunOptions& options) {
     folder_was_there = fs::exists(folder);
     const std::string agent = agent_path();
     const Settings variables = job_variables(options, agent, folder);
-    result = run_job(keep_agent_first(options.command, agent), variables);
+    result = run_with_agent(options.command, variables, agent);
     wait_for_recorder(variables.at("INQUEST_JOB"), folder);
   } catch (const StartError& error) {
     say(fmt::format("inquest: {}\n", error.what()));
@@ -203,6 +202,16 @@ int run(const RunOptions& options) {
     say(fmt::format("inquest: {}\n", error.what()));
   }
   return status_of(result);
+}
+
+int print_forwarded(const std::string& executable, const std::vector<std::string>& command) {
+  const Forwarded launch = forwarded(command, executable, own_environment(), agent_path());
+  if (launch == Forwarded{command}) return 0;
+  for (const auto& [name, value] : launch.variables) fmt::print("{}={}{}", name, value, '\0');
+  fmt::print("{}", '\0');
+  for (const std::string& word : launch.command) fmt::print("{}{}", word, '\0');
+  fmt::print("{}", flight::kEndOfLaunch);
+  return 0;
 }
 
 int snapshot(const SnapshotOptions& options) {

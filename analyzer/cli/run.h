@@ -18,6 +18,9 @@ struct RunOptions {
 // Runs the job, diagnoses a failure on standard error, and returns the job's status.
 int run(const RunOptions& options);
 
+// Tells the agent how to start a launcher that it has found itself in. Returns the exit status.
+int print_forwarded(const std::string& executable, const std::vector<std::string>& command);
+
 struct SnapshotOptions {
   int pid = 0;
   std::string folder;

@@ -6,6 +6,7 @@ add_executable(inquest-recorder
   hang_watch.cpp
   inquiry.cpp
   listener.cpp
+  look_out.cpp
   main.cpp
   node_file.cpp
   node_row.cpp

@@ -21,6 +21,8 @@ store::Words launch_command(const Client& client) {
     std::ranges::replace(joined, flight::kWordSeparator, '\0');
     return store::split_words(joined);
   }
+  // A launcher's line is then no longer as the user typed it.
+  if (std::getenv("INQUEST_JOB")) return {};
   for (const pid_t pid : lineage_of(client.pid())) {
     store::Words command = store::split_words(read_file(fmt::format("/proc/{}/cmdline", pid)).value_or(""));
     const std::string_view name = command.empty() ? "" : base_name(command[0]);

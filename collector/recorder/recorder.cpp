@@ -26,6 +26,14 @@ bool in_mpi(const Client& client) {
   return client.is_rank() && client.record().mpi.phase != flight::Mpi::Phase::finalized;
 }
 
+// MPI_Init does not count: every rank of a large and healthy job spends a long time in it.
+bool waits_in_mpi(const Client& client) {
+  return client.record().mpi.phase == flight::Mpi::Phase::running &&
+         std::ranges::any_of(client.call_logs(), [](const flight::CallLog& log) {
+           return log.calls.total() > 0 && log.calls.at_age(0).progress == flight::Call::Progress::in_call;
+         });
+}
+
 // A module that was loaded since the last snapshot could not be named if the process were killed now.
 bool calls_from_unknown_code(const Client& client) {
   return std::ranges::any_of(client.call_logs(), [&](const flight::CallLog& log) {
@@ -92,6 +100,7 @@ Recorder::Member* Recorder::admit(Visit& visit) {
     const std::string folder = text_of(client->record().case_folder);
     inquiry_.emplace(node_, folder, memory_at_start_, modules_);
     hang_watch_.emplace(folder, node_.host);
+    look_out_.emplace(folder, node_.job);
   }
   next_tick_ = std::min(next_tick_, Clock::now() + 20ms);
   return &members_.emplace_back(Member{std::move(client)});
@@ -100,6 +109,8 @@ Recorder::Member* Recorder::admit(Visit& visit) {
 void Recorder::judge_ends() {
   std::vector<Client*> dead;
   Failure worst = Failure::none;
+  bool can_hold = false;
+  count_ranks();
   for (Member& member : members_) member.client->has_ended();
   for (auto member = members_.begin(); member != members_.end();) {
     Client& client = *member->client;
@@ -108,7 +119,7 @@ void Recorder::judge_ends() {
       continue;
     }
     member->judged = true;
-    ranks_seen_ += client.is_rank() ? 1 : 0;
+    ranks_ended_ += client.is_rank() ? 1 : 0;
     client.refresh_snapshot();
     const Failure failure = failure_of(client);
     // Where a victim stood says more than how the launcher ended it.
@@ -116,6 +127,8 @@ void Recorder::judge_ends() {
     if (failure != Failure::none && !victim) {
       dead.push_back(&client);
       worst = std::max(worst, failure);
+      // SIGTERM comes from a launcher or a scheduler, which is ending the other nodes' ranks too.
+      can_hold |= failure == Failure::job && member->waiting && client.record().death.signal != SIGTERM;
       if (failure > Failure::perhaps) inquiry_->start_probes(client);
     }
     // A long script may start any number of processes.
@@ -123,6 +136,7 @@ void Recorder::judge_ends() {
     member = forgotten ? members_.erase(member) : std::next(member);
   }
   if (dead.empty() || !inquiry_) return;
+  if (can_hold && !failure_is_out_ && has_other_nodes() && look_out_) look_out_->raise();
   if (worst > Failure::perhaps && !failed_at_) failed_at_ = Clock::now();
   failure_is_out_ |= worst == Failure::job &&
                      std::ranges::any_of(dead, [](Client* client) { return client->ended_at().has_value(); });
@@ -141,11 +155,18 @@ void Recorder::look_at_ranks(Inquiry& inquiry, bool only_in_mpi) {
   if (!living.empty()) inquiry.start_probes(*living.front());
 }
 
+void Recorder::count_ranks() {
+  local_ranks_ = ranks_ended_;
+  for (const Member& member : members_) {
+    local_ranks_ += !member.judged && member.client->is_rank() ? 1 : 0;
+    all_ranks_ = std::max<std::int64_t>(all_ranks_, member.client->record().mpi.size);
+  }
+}
+
 void Recorder::tick() {
   next_tick_ = Clock::now() + std::clamp<Clock::duration>((Clock::now() - started_) / 8, 50ms, 500ms);
   std::uint64_t progress = members_.size();
-  std::int64_t local_ranks = ranks_seen_;
-  std::int64_t all_ranks = 0;
+  bool all_wait = local_ranks_ > ranks_ended_;
   for (const Member& member : members_) {
     Client& client = *member.client;
     if (kill_at_ && Clock::now() > *kill_at_) client.send_signal(SIGKILL);
@@ -155,37 +176,46 @@ void Recorder::tick() {
     if (calls_from_unknown_code(client)) client.begin_errand(flight::kDescribe);
     client.sample_history();
     progress += client.progress();
-    local_ranks += client.is_rank() ? 1 : 0;
+    all_wait &= !in_mpi(client) || waits_in_mpi(client);
     // What a rank does after MPI_Finalize cannot be seen, and is no hang.
     if (client.is_rank() && !in_mpi(client)) progress += wall_time();
-    all_ranks = std::max<std::int64_t>(all_ranks, client.record().mpi.size);
   }
-  if (!kill_at_ && hang_watch_ && hang_watch_->hangs(progress, local_ranks, all_ranks))
-    record_hang(local_ranks < all_ranks);
+  if (!failure_is_out_ && look_out_ && !look_out_->holds() &&
+      look_out_->sees_flag(progress, all_wait && has_other_nodes()))
+    record_survivors();
+  if (!kill_at_ && hang_watch_ && hang_watch_->hangs(progress, local_ranks_, all_ranks_)) record_hang();
   if (terminate_at_ && Clock::now() >= *terminate_at_) {
     terminate_at_.reset();
     for (const Member& member : members_) member.client->send_signal(SIGTERM);
   }
 }
 
-void Recorder::record_hang(bool has_other_nodes) {
+// The job is lost, though no rank here may have ended.
+void Recorder::record_survivors() {
   if (!inquiry_) return;
-  if (!failed_at_) inquiry_->set_reason("hang");
   look_at_ranks(*inquiry_, false);
   failed_at_ = failed_at_.value_or(Clock::now());
   inquiry_->publish();
   failure_is_out_ = true;
-  terminate_at_ = Clock::now() + (has_other_nodes ? kOtherNodesGrace : 0s);
+}
+
+void Recorder::record_hang() {
+  if (!failed_at_ && inquiry_) inquiry_->set_reason("hang");
+  record_survivors();
+  terminate_at_ = Clock::now() + (has_other_nodes() ? kOtherNodesGrace : 0s);
   kill_at_ = *terminate_at_ + kKillGrace;
 }
 
 void Recorder::release_waiters() {
+  if (look_out_ && look_out_->holds()) return;
   if (!inquiry_ || (failed_at_ && !inquiry_->complete() && Clock::now() - *failed_at_ < kProbeGrace)) return;
   for (Member& member : members_) {
     if (!member.waiting || !member.judged) continue;
-    // One line a job: a node that was only told to stop leaves it to the one that made the folder. `inquest
-    // run` has more to say itself.
-    const bool first = inquiry_->file().made_folder() || member.client->record().death.signal != SIGTERM;
+    // One line a job: a node that was only told to stop leaves it to the one that made the folder, and any
+    // other to the one that raised the flag. `inquest run` has more to say itself.
+    const bool first = member.client->record().death.signal == SIGTERM
+                           ? inquiry_->file().made_folder()
+                           : !look_out_ || !look_out_->came_second();
     std::string line;
     if (failed_at_ && !std::exchange(case_announced_, true)) {
       const std::string folder = inquiry_->file().folder();

@@ -8,6 +8,7 @@
 #include "collector/recorder/hang_watch.h"
 #include "collector/recorder/inquiry.h"
 #include "collector/recorder/listener.h"
+#include "collector/recorder/look_out.h"
 
 namespace inquest::recorder {
 
@@ -30,11 +31,14 @@ class Recorder {
   Member* admit(Visit& visit);
   void judge_ends();
   void look_at_ranks(Inquiry& inquiry, bool only_in_mpi);
+  void count_ranks();
   void tick();
-  void record_hang(bool has_other_nodes);
+  void record_survivors();
+  void record_hang();
   void release_waiters();
   std::string take_snapshot(const std::string& request);
   [[nodiscard]] bool has_work() const;
+  [[nodiscard]] bool has_other_nodes() const { return local_ranks_ < all_ranks_; }
 
   Listener listener_;
   std::list<Member> members_;
@@ -44,7 +48,10 @@ class Recorder {
   store::Probe memory_at_start_;
   std::optional<Inquiry> inquiry_;
   std::optional<HangWatch> hang_watch_;
-  std::int64_t ranks_seen_ = 0;
+  std::optional<LookOut> look_out_;
+  std::int64_t ranks_ended_ = 0;
+  std::int64_t local_ranks_ = 0;
+  std::int64_t all_ranks_ = 0;
 
   Clock::time_point started_ = Clock::now();
   Clock::time_point next_tick_ = started_;

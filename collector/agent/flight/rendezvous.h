@@ -23,6 +23,12 @@ enum class Greeting : char {
 // Ends each word of the job's command line in INQUEST_COMMAND.
 inline constexpr char kWordSeparator = '\x1f';
 
+// `inquest forward PATH WORD…` prints how a launcher must be started to pass the agent on: settings, an empty
+// word and the command, each ended by a NUL, and then kEndOfLaunch. It prints nothing if all is well as it
+// is.
+inline constexpr const char* kForwardCommand = "forward";
+inline constexpr char kEndOfLaunch = '\n';
+
 // The reply to a snapshot greeting whose pid is not of this job.
 inline constexpr std::string_view kOtherJob = "another job";
 
