@@ -15,7 +15,7 @@ std::span<const FactKind> job_fact_kinds() {
         {"intel", "Intel MPI"},
         {"spectrum", "Spectrum MPI"}},
        "Which MPI does the program load?",
-       "ldd ./your_program | grep -i mpi"},
+       "ldd {job.binary} | grep -i mpi"},
       {"mpi.version", version, "the MPI's version", {}, "Which version of MPI is it?", "mpirun --version"},
       {"mpi.library", text, "the path of the MPI library"},
       {"mpi.gpu_built",

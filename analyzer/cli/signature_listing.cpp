@@ -79,6 +79,7 @@ std::string signature_as_text(const Signature& signature, const Catalogue& catal
     section(capitalised(std::string(kConfidenceNames.at(level))) + " if any of these holds",
             describe(signature.conditions.at(level), catalogue));
   }
+  section("Possible, not likely, if any of these holds", describe(signature.doubt, catalogue));
   section("Unless", describe(signature.unless, catalogue));
   const auto fixes = catalogue.fixes_of(signature);
   if (!fixes.empty()) text += "\nFix\n";
@@ -101,6 +102,8 @@ std::string signature_as_json(const Signature& signature, const Catalogue& catal
   for (std::size_t level = 0; level < kConfidenceNames.size(); ++level) {
     json[std::string(kConfidenceNames.at(level))] = describe(signature.conditions.at(level), catalogue);
   }
+  json["doubt"] = describe(signature.doubt, catalogue);
+  json["guess"] = signature.guess;
   json["unless"] = describe(signature.unless, catalogue);
   json["fixes"] = Json::array();
   for (const Signature::Fix* fix : catalogue.fixes_of(signature)) {

@@ -55,21 +55,33 @@ std::string launcher_for(const Scope& scope, const LaunchChange& change) {
   return vendor == "openmpi" || (vendor.empty() && has_mca) ? "openmpi" : "";
 }
 
+LaunchChange filled_in(LaunchChange change, const Match& match) {
+  for (auto& [name, value] : change.settings) value = fill_in(value, match, Quoting::prose);
+  for (Command* words : {&change.launcher_args, &change.program_args}) {
+    for (std::string& word : *words) word = fill_in(word, match, Quoting::prose);
+  }
+  return change;
+}
+
+// Empty if there is no change.
+Command launch_with(const LaunchChange& change, const Scope& scope) {
+  if (change.empty()) return {};
+  return changed_command(command_of(scope.job()), launcher_for(scope, change), change);
+}
+
+std::string line_of(const Command& launch, const std::string& otherwise, const Match& match) {
+  return launch.empty() ? fill_in(otherwise, match, Quoting::shell) : shell_line(launch);
+}
+
 std::optional<std::pair<Standing, Fix>> offer(const Signature::Fix& rule, const Match& match) {
   const Scope& scope = *match.scope;
   const Truth applies = rule.when.empty() ? Truth::yes : scope.test(rule.when);
   if (applies == Truth::no) return std::nullopt;
 
-  LaunchChange change = rule.change;
-  for (auto& [name, value] : change.settings) value = fill_in(value, match, Quoting::prose);
-  for (Command* words : {&change.launcher_args, &change.program_args}) {
-    for (std::string& word : *words) word = fill_in(word, match, Quoting::prose);
-  }
-  const Command launch = change.empty()
-                             ? Command()
-                             : changed_command(command_of(scope.job()), launcher_for(scope, change), change);
+  const LaunchChange change = filled_in(rule.change, match);
+  const Command launch = launch_with(change, scope);
   Fix fix{.text = fill_in(rule.text, match, Quoting::prose),
-          .command = change.empty() ? fill_in(rule.command, match, Quoting::shell) : shell_line(launch),
+          .command = line_of(launch, rule.command, match),
           .who = rule.who,
           .tried = already_made(change, scope) || scope.test(rule.tried) == Truth::yes,
           .launch = launch};
@@ -85,14 +97,16 @@ void ask(const Question& question, std::vector<Question>& questions) {
   if (!question.text.empty() && std::ranges::none_of(questions, same)) questions.push_back(question);
 }
 
-void ask_about(const FactKind& kind, std::vector<Question>& questions) {
-  ask({std::string(kind.question), std::string(kind.command)}, questions);
+void ask_about(const FactKind& kind, const Scope& scope, std::vector<Question>& questions) {
+  ask({std::string(kind.question), fill_in(std::string(kind.command), {.scope = &scope}, Quoting::shell)},
+      questions);
 }
 
 void ask_own_questions(const Match& match, std::vector<Question>& questions) {
   for (const Signature::Ask& own : match.signature->asks) {
     if (!own.when.empty() && match.scope->test(own.when) == Truth::no) continue;
-    ask({fill_in(own.text, match, Quoting::prose), fill_in(own.command, match, Quoting::shell)}, questions);
+    const Command launch = launch_with(filled_in(own.change, match), *match.scope);
+    ask({fill_in(own.text, match, Quoting::prose), line_of(launch, own.command, match)}, questions);
   }
 }
 
@@ -102,7 +116,7 @@ void ask_about_related(const Signature& signature, const Scope& scope, std::vect
   for (const Conditions& conditions : signature.conditions) {
     for (const Condition& condition : conditions) {
       for (const FactTest& demand : condition.facts) {
-        if (!scope.fact(demand.name())) ask_about(demand.kind(), questions);
+        if (!scope.fact(demand.name())) ask_about(demand.kind(), scope, questions);
       }
     }
   }
@@ -135,7 +149,8 @@ std::vector<Question> questions_for(const Match* best, const std::vector<const S
   if (best) {
     ask_own_questions(*best, questions);
     for (const Conditions* conditions : {&best->signature->conditions.front(), &best->signature->unless}) {
-      for (const FactTest* demand : open_demands(*conditions, scope)) ask_about(demand->kind(), questions);
+      for (const FactTest* demand : open_demands(*conditions, scope))
+        ask_about(demand->kind(), scope, questions);
     }
   }
   const Case& job = scope.job();
@@ -145,7 +160,7 @@ std::vector<Question> questions_for(const Match* best, const std::vector<const S
     ask({"Send all that the job printed, from the first error on, with the line that launched it."},
         questions);
     for (const char* name : {"mpi.vendor", "mpi.version"}) {
-      if (!scope.fact(name)) ask_about(*find_fact_kind(name), questions);
+      if (!scope.fact(name)) ask_about(*find_fact_kind(name), scope, questions);
     }
   }
   const std::size_t limit = questions.size() + kMostOfRelated;

@@ -14,8 +14,10 @@ std::optional<Match> match_in(const Signature& signature, const Scope& scope) {
       if ((!best || condition.terms() > best->terms()) && scope.test(condition) == Truth::yes)
         best = &condition;
     }
-    if (best)
-      return Match{&signature, signature.role, Confidence(level), best->terms(), &scope, scope.prove(*best)};
+    if (!best) continue;
+    const bool doubted = Confidence(level) == Confidence::likely && scope.test(signature.doubt) == Truth::yes;
+    const Confidence confidence = doubted ? Confidence::possible : Confidence(level);
+    return Match{&signature, signature.role, confidence, best->terms(), &scope, scope.prove(*best)};
   }
   return std::nullopt;
 }
@@ -53,10 +55,18 @@ bool supersedes(const Match& special, const Match& general, const Catalogue& cat
                              [&](const std::string& id) { return catalogue.find(id) == general.signature; });
 }
 
+// A symptom that is sure says more than a cause that is only worth checking, unless it tells no more than
+// how a process ended, which its negative priority marks.
+Role standing_of(const Match& match) {
+  const bool telling = match.confidence != Confidence::possible && match.signature->priority >= 0;
+  return match.role == Role::symptom && telling ? Role::cause : match.role;
+}
+
 auto order_of(const Match& match) {
   const Process* process = match.scope->process();
   const bool timed = match.proof.own && process && process->ended_at;
-  return std::tuple(match.role, match.confidence, timed ? match.scope->group() : 0,
+  const bool sure = match.confidence != Confidence::possible;
+  return std::tuple(standing_of(match), !sure, match.role, match.confidence, timed ? match.scope->group() : 0,
                     -match.signature->priority, -match.terms, std::string_view(match.signature->id));
 }
 
@@ -93,6 +103,7 @@ std::vector<Match> match_signatures(const std::vector<Scope>& scopes, const Cata
     const auto explains = [&](const Match& other) {
       return supersedes(other, match, catalogue) && (&other < &match || !supersedes(match, other, catalogue));
     };
+    if (match.signature->guess && !kept.empty()) continue;
     if (std::ranges::none_of(merged, explains)) kept.push_back(match);
   }
   return kept;

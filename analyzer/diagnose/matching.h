@@ -17,7 +17,7 @@ struct Match {
   std::vector<std::size_t> processes;
 };
 
-// Best first, without those that another one supersedes.
+// Best first, without those that another one supersedes. A guess is there only if it is first.
 std::vector<Match> match_signatures(const std::vector<Scope>& scopes, const Catalogue& catalogue);
 
 }  // namespace inquest

@@ -16,6 +16,21 @@ std::string arguments_of(const Launch& launch) {
   return shell_join(words);
 }
 
+// What any launcher takes: the number of ranks, the program and its arguments.
+std::string tasks_of(const Launch& launch) {
+  if (launch.program.empty()) return "./your_program";
+  const auto ranks = launch.ranks();
+  return (ranks ? "-n " + std::to_string(*ranks) + ' ' : "") + shell_join(launch.program);
+}
+
+// The program as a file, for tools such as ldd that do not search PATH.
+std::string binary_of(const Scope& scope) {
+  const Fact* program = scope.fact("job.program");
+  const std::string name = program ? to_string(program->value) : "./your_program";
+  return name.find('/') != std::string::npos ? shell_quote(name)
+                                             : "\"$(command -v " + shell_quote(name) + ")\"";
+}
+
 // Inside a signature's own quotes, those around a value would undo them and set the value loose.
 bool is_safe_after(const std::string& command, const std::string& value) {
   static const RE2 unquoted(R"re((?s)(?:[^'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")*)re");
@@ -27,6 +42,8 @@ std::optional<std::string> value_of(const std::string& name, const Match& match,
   const Command& command = command_of(scope.job());
   if (name == "job.command") return command.empty() ? "mpirun ./your_program" : shell_line(command);
   if (name == "job.args") return command.empty() ? "./your_program" : arguments_of(Launch(command));
+  if (name == "job.binary") return binary_of(scope);
+  if (name == "job.tasks") return tasks_of(Launch(command));
 
   std::string value;
   if (const auto captured = match.proof.captures.find(name); captured != match.proof.captures.end()) {

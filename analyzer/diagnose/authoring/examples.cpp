@@ -74,7 +74,7 @@ std::set<std::string> stray_names(const Signature& signature, const Catalogue& c
     for (const auto& [name, value] : fix.change.settings) texts += value;
   }
   std::set<std::string> known = groups_of(signature, catalogue);
-  known.insert({"host", "job.command", "job.args"});
+  known.insert({"host", "job.command", "job.args", "job.tasks", "job.binary"});
   std::set<std::string> stray;
   expand(texts, [&](const Placeholder& placeholder, const std::string&) {
     if (!known.contains(placeholder.name) && !find_fact_kind(placeholder.name))

@@ -63,6 +63,7 @@ struct Signature {
     std::string text;
     std::string command;
     Conditions when;
+    LaunchChange change;
   };
   struct Example {
     std::string log;
@@ -85,6 +86,8 @@ struct Signature {
   std::vector<std::string> sources;
   std::array<Conditions, kConfidenceNames.size()> conditions;  // by Confidence
   Conditions unless;
+  Conditions doubt;    // they lower likely to possible
+  bool guess = false;  // shown only for want of anything better
   std::vector<std::string> supersedes;
   int priority = 0;
   std::vector<Fix> fixes;

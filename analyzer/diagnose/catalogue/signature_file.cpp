@@ -81,6 +81,11 @@ class Keys {
   [[nodiscard]] const toml::node* get(std::string_view key) const { return table_.get(key); }
   [[nodiscard]] std::string text(std::string_view key) const { return get(key) ? text_of(*get(key)) : ""; }
 
+  [[nodiscard]] bool flag(std::string_view key) const {
+    if (get(key) && !get(key)->is_boolean()) fail(*get(key), fmt::format("{} must be true or false", key));
+    return get(key) && get(key)->value_or(false);
+  }
+
   [[nodiscard]] std::string required(std::string_view key) const {
     if (text(key).empty()) fail(table_, fmt::format("{} is missing", key));
     return text(key);
@@ -134,6 +139,8 @@ LaunchChange read_change(const Keys& fix) {
       change.settings[name] = to_string(values_of(value).at(0));
     });
   }
+  if (fix.get("command") && !change.empty())
+    fail(*fix.get("command"), "give a command or a change, not both");
   return change;
 }
 
@@ -142,9 +149,10 @@ class Parser {
   Parser(LinePatterns& lines, LinePatterns& frames) : lines_(lines), frames_(frames) {}
 
   Signature signature(const toml::table& root, const std::filesystem::path& file) {
-    const Keys keys(root, {"id", "aliases", "cause", "role", "title", "explain", "not_proven", "sources",
-                           "confirmed", "likely", "possible", "unless", "supersedes", "priority", "fix",
-                           "fixes_from", "ask", "tests"});
+    const Keys keys(root,
+                    {"id",         "aliases",   "cause",  "role",       "title",  "explain", "not_proven",
+                     "sources",    "confirmed", "likely", "possible",   "unless", "doubt",   "guess",
+                     "supersedes", "priority",  "fix",    "fixes_from", "ask",    "tests"});
     Signature signature{.file = file,
                         .id = keys.required("id"),
                         .aliases = keys.texts("aliases"),
@@ -156,6 +164,8 @@ class Parser {
                         .not_proven = keys.text("not_proven"),
                         .sources = keys.texts("sources"),
                         .unless = conditions(keys.get("unless")),
+                        .doubt = conditions(keys.get("doubt")),
+                        .guess = keys.flag("guess"),
                         .supersedes = keys.texts("supersedes"),
                         .fixes_from = keys.texts("fixes_from")};
     signature.cause = kCauseClasses.at(keys.choice("cause", kCauseClasses));
@@ -174,8 +184,10 @@ class Parser {
     }
     for (const toml::node* node : each(keys.get("fix"))) signature.fixes.push_back(fix(*node));
     for (const toml::node* node : each(keys.get("ask"))) {
-      const Keys ask(*node, {"text", "command", "when"});
-      signature.asks.push_back({ask.required("text"), ask.text("command"), conditions(ask.get("when"))});
+      const Keys ask(*node,
+                     {"text", "command", "when", "env", "mca", "launcher_args", "program_args", "tool"});
+      signature.asks.push_back(
+          {ask.required("text"), ask.text("command"), conditions(ask.get("when")), read_change(ask)});
     }
     if (keys.get("tests")) {
       const Keys tests(*keys.get("tests"), {"hit", "miss"});
@@ -189,14 +201,12 @@ class Parser {
   Signature::Fix fix(const toml::node& node) {
     const Keys keys(node, {"text", "who", "when", "tried", "env", "mca", "launcher_args", "program_args",
                            "tool", "command"});
-    Signature::Fix fix{.text = keys.required("text"),
-                       .who = Actor(keys.choice("who", kActorNames)),
-                       .when = conditions(keys.get("when")),
-                       .tried = conditions(keys.get("tried")),
-                       .change = read_change(keys),
-                       .command = keys.text("command")};
-    if (!fix.command.empty() && !fix.change.empty()) fail(node, "a fix has a command or a change, not both");
-    return fix;
+    return {.text = keys.required("text"),
+            .who = Actor(keys.choice("who", kActorNames)),
+            .when = conditions(keys.get("when")),
+            .tried = conditions(keys.get("tried")),
+            .change = read_change(keys),
+            .command = keys.text("command")};
   }
 
   Conditions conditions(const toml::node* list) {

@@ -29,6 +29,7 @@ Frame frame_from(const FrameText& text) {
   Frame frame{.function = demangle(std::string(function.substr(0, function.find('@', 1)))),
               .module = std::string(known(text.module)),
               .offset = text.offset};
+  if (text.displacement) frame.in_symbol = {std::string(function), *text.displacement};
   const auto place = match<R"(^(.*?)(?::(-?\d+|\?)(?::\d+)?)?$)">(trimmed(text.place));
   frame.file = known(place[1]);
   frame.line = frame.file.empty() ? 0 : std::max(0, place.number(2).value_or(0));
@@ -36,7 +37,8 @@ Frame frame_from(const FrameText& text) {
 }
 
 std::size_t size_of(const Frame& frame) {
-  return sizeof frame + frame.function.size() + frame.module.size() + frame.file.size();
+  return sizeof frame + frame.function.size() + frame.module.size() + frame.file.size() +
+         (frame.in_symbol ? frame.in_symbol->symbol.size() : 0);
 }
 
 bool is_inquest(const Frame& frame) {
@@ -84,7 +86,7 @@ std::size_t handler_depth(const Stack& stack, bool by_handler) {
 }  // namespace
 
 FrameId Stacks::intern(const FrameText& text, Origin origin) {
-  std::uint64_t key = text.offset.value_or(0);
+  std::uint64_t key = text.offset.value_or(text.displacement.value_or(0));
   for (const std::string_view part : {text.function, text.module, text.place})
     key = XXH3_64bits_withSeed(part.data(), part.size(), key + 1);
   if (const auto found = ids_.find(key); found != ids_.end()) return found->second;

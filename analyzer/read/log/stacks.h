@@ -18,9 +18,10 @@ namespace inquest::logs {
 struct FrameText {
   std::string_view function;
   std::string_view module;
-  std::string_view place;                // file, or file:line
-  std::optional<std::uint64_t> offset;   // within the module
-  std::optional<std::uint64_t> address;  // in the process
+  std::string_view place;                     // file, or file:line
+  std::optional<std::uint64_t> offset;        // within the module
+  std::optional<std::uint64_t> address;       // in the process
+  std::optional<std::uint64_t> displacement;  // within the function
 };
 
 using FrameId = std::uint32_t;

@@ -15,7 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A frame that has an offset.
+// A frame that has an offset in its module or in a symbol.
 struct Site {
   const Frame* frame;
   bool is_return_address;
@@ -55,16 +55,25 @@ void add_sites(const Stack& stack, std::map<std::string, std::vector<Site>>& by_
     const std::string below = callee ? fs::path(callee->module).filename().string() : "";
     const bool after_libc = below.empty() || below.starts_with("libc.") || below.starts_with("libc-") ||
                             below.starts_with("libpthread") || below.find("vdso") != std::string::npos;
-    if (frame.offset && !frame.module.empty())
+    if ((frame.offset || frame.in_symbol) && !frame.module.empty())
       by_module[frame.module].push_back({&frame, callee != nullptr, after_libc});
     callee = &frame;
   }
 }
 
+std::optional<std::uint64_t> offset_in(const Binary& binary, const Frame& frame) {
+  if (!frame.in_symbol) return frame.offset;
+  const auto start = binary.symbols->address_of(frame.in_symbol->symbol);
+  return start ? std::optional(*start + frame.in_symbol->bytes) : std::nullopt;
+}
+
 // Empty if nothing shows that the binary is not the one that ran.
 std::string mismatch(const Binary& binary, const std::vector<Site>& sites) {
   for (const auto& [frame, is_return_address, may_be_fault] : sites) {
-    const std::uint64_t offset = frame->offset.value_or(0);
+    const auto found = offset_in(binary, *frame);
+    // Its name may be a variable's, or have been damaged in the mail.
+    if (!found) continue;
+    const std::uint64_t offset = *found;
     if (!frame->build_id.empty()) {
       if (frame->build_id == binary.symbols->build_id()) continue;
       return "its build ID is not " + frame->build_id;
@@ -147,10 +156,15 @@ class Namer {
       warn("{} is not the {} that ran: {}", binary.path, module, why);
       return;
     }
-    bool has_lines = false;
+    std::optional<bool> has_lines;
     for (const Site& site : sites) {
-      Stack frames = binary.symbols->frames_at(site.frame->offset.value_or(0), site.is_return_address);
-      has_lines |= frames[0].line > 0;
+      const auto offset = offset_in(binary, *site.frame);
+      if (!offset) {
+        warn("{} has no function {}", binary.path, site.frame->function);
+        continue;
+      }
+      Stack frames = binary.symbols->frames_at(*offset, site.is_return_address);
+      has_lines = has_lines.value_or(false) || frames[0].line > 0;
       if (site.frame->line > 0 || frames.back().function.empty()) continue;
       for (Frame& frame : frames) {
         frame.module = module;
@@ -158,7 +172,7 @@ class Namer {
       }
       names_[site.frame] = std::move(frames);
     }
-    if (!has_lines) warn("{} has no line numbers: it was stripped, or built without -g", binary.path);
+    if (has_lines == false) warn("{} has no line numbers: it was stripped, or built without -g", binary.path);
   }
 
   Case& job_;

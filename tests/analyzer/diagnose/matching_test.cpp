@@ -73,6 +73,9 @@ TEST(Matching, ConditionsHoldWithinOneProcess) {
       {"likely = {line = 'C'}\nunless = {line = 'B'}",
        {.processes = apart.processes, .messages = {{"C"}}},
        ""},
+      {"likely = {line = 'A'}\ndoubt = {job_line = 'B'}", apart, "a possible 0"},
+      {"likely = {line = 'A'}\ndoubt = [{line = 'B'}, {mpi.gpu_built = false}]", apart, "a 0"},
+      {"confirmed = {line = 'A'}\ndoubt = {job_line = 'B'}", apart, "a confirmed 0"},
       {"likely = {stack = ['memcpy', 'main']}", stack, "a 0"},
       {"likely = {stack = ['main', 'memcpy']}", stack, ""},
       {"likely = {top = 'pack'}", stack, "a 0"},
@@ -98,7 +101,13 @@ TEST(Matching, TheFirstCauseRanksFirst) {
   const Case apart{.processes = {rank(0, {"A"}), rank(1, {"B"})}};
   const Case b_then_a{.processes = {rank(0, {"B", "A"})}};
   const std::vector<std::tuple<std::string, std::string, Case, std::string>> table = {
-      {a + "role = 'symptom'", "possible = {line = 'B'}", apart, "b possible 1, a symptom 0"},
+      {a + "role = 'symptom'", "possible = {line = 'B'}", apart, "a symptom 0, b possible 1"},
+      {a + "role = 'symptom'\npriority = -1", "possible = {line = 'B'}", apart, "b possible 1, a symptom 0"},
+      {"confirmed = {line = 'A'}\nrole = 'symptom'\npriority = 9", b, apart, "b 1, a confirmed symptom 0"},
+      {"possible = {line = 'A'}\nrole = 'symptom'", "possible = {line = 'B'}", apart,
+       "b possible 1, a possible symptom 0"},
+      {a + "guess = true", b + "priority = 1", apart, "b 1"},
+      {a + "guess = true", b + "priority = -1", apart, "a 0, b 1"},
       {a + "priority = 9", "confirmed = {line = 'B'}", apart, "b confirmed 1, a 0"},
       {a, b + "priority = 1", apart, "b 1, a 0"},
       {a, "likely = {line = 'B', job_line = 'A'}", apart, "b 1, a 0"},
@@ -143,6 +152,17 @@ TEST(Advice, AFixChangesTheLaunchThatFailed) {
   job.commands = {{"mpirun", "-n", "2", "./a"}, {"mpirun", "-n", "1", "./a"}};
   EXPECT_THAT(fixes_for("likely = {line = 'A'}\nfix = {text = '1', env = {B = '1'}}", job),
               ElementsAre("1 mpirun -x B=1 -n 2 ./a"));
+}
+
+TEST(Advice, QuestionsNameTheJobsOwnCommand) {
+  Case job = with("job.program", "./a b");
+  job.commands = {{"mpirun", "--bind-to", "core", "-np", "2", "./a b", "in"}};
+  const Catalogue catalogue = catalogue_of({{"a", R"(possible = {line = 'A'}
+    ask = [{text = '1', tool = ['valgrind']}, {text = '2', command = 'srun {job.tasks}'}])"}});
+  Texts commands;
+  for (const Question& question : diagnose(job, catalogue).ask_for) commands.push_back(question.command);
+  EXPECT_THAT(commands, testing::IsSupersetOf({"mpirun --bind-to core -np 2 valgrind './a b' in",
+                                               "srun -n 2 './a b' in", "ldd './a b' | grep -i mpi"}));
 }
 
 TEST(Advice, WhatALogSaysCannotRunInACommand) {

@@ -58,8 +58,10 @@ std::optional<FrameText> symbols_frame(std::string_view text) {
     const std::size_t plus = contains(inside, "-0x") ? inside.rfind('-') : inside.rfind('+');
     if (plus == kNone && inside != ")") return std::nullopt;
     if (plus != kNone) frame.function = trimmed(inside.substr(0, plus));
-    if (plus != kNone && frame.function.empty() && inside.ends_with(')'))
-      frame.offset = number_in<std::uint64_t>(inside.substr(plus + 1));
+    if (plus != kNone && inside[plus] == '+' && inside.ends_with(')')) {
+      (frame.function.empty() ? frame.offset : frame.displacement) =
+          number_in<std::uint64_t>(inside.substr(plus + 1));
+    }
   }
   if (frame.function.empty() && !frame.offset && is_fixed_address(frame)) frame.offset = frame.address;
   return frame;
