@@ -97,7 +97,7 @@ TEST(Cli, NamesFramesOnlyFromTheBinaryThatRan) {
       {"\"$PWD/app\" | inquest analyze --full --sysroot / -", 0, "main at traced.c:19"},
       {"inquest analyze --sysroot site a.log", 0, "give the file with --exe"},
       {"cp /bin/sh site/app; inquest analyze --exe site/app a.log", 0, "site/app is not the ./app that ran"},
-      {R"(sed -E 's/\(main\+0x[0-9a-f]+/(main+0x1/' a.log | inquest analyze --exe app -)", 0,
+      {R"(sed -E 's/\(main\+0x[0-9a-f]+/(main+0x90000/' a.log | inquest analyze --exe app -)", 0,
        "is not the ./app that ran"},
       {"strip -o site/app app; inquest analyze --exe site/app a.log", 0, "has no line numbers"},
       {"inquest analyze --exe /bin/sh a.log", 0, "/bin/sh was not used"},
