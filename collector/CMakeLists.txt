@@ -1,4 +1,5 @@
 add_subdirectory(agent)
+add_subdirectory(gpu_dump)
 add_subdirectory(recorder)
 add_subdirectory(store)
 add_subdirectory(symbols)

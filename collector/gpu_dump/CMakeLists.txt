@@ -1,0 +1,2 @@
+add_library(inquest_gpu_dump STATIC gpu_dump.cpp kernel_image.cpp)
+target_link_libraries(inquest_gpu_dump PUBLIC inquest_symbols)

@@ -1,0 +1,85 @@
+#include "collector/gpu_dump/kernel_image.h"
+
+#include <elfutils/libdw.h>
+#include <gelf.h>
+
+#include <limits>
+
+#include "collector/symbols/symbolizer.h"
+
+namespace inquest::gpu_dump {
+namespace {
+
+constexpr std::size_t kDeepestInlining = 64;
+
+// A device function lies inside its kernel's symbol, and is named $kernel$function.
+std::string function_at(Elf* elf, std::uint64_t address) {
+  std::string_view name;
+  std::uint64_t smallest = std::numeric_limits<std::uint64_t>::max();
+  for (Elf_Scn* section = elf_nextscn(elf, nullptr); section; section = elf_nextscn(elf, section)) {
+    GElf_Shdr header;
+    if (!gelf_getshdr(section, &header) || header.sh_type != SHT_SYMTAB) continue;
+    Elf_Data* data = elf_getdata(section, nullptr);
+    GElf_Sym symbol;
+    for (int index = 0; gelf_getsym(data, index, &symbol); ++index) {
+      const char* text = elf_strptr(elf, header.sh_link, symbol.st_name);
+      if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || address - symbol.st_value >= symbol.st_size ||
+          symbol.st_size >= smallest || !text)
+        continue;
+      name = text;
+      smallest = symbol.st_size;
+    }
+  }
+  return demangle(std::string(name.substr(name.rfind('$') + 1)));
+}
+
+Dwarf_Line* line_at(Dwarf_Lines* lines, std::size_t count, std::uint64_t address) {
+  Dwarf_Line* found = nullptr;
+  for (std::size_t index = 0; index < count; ++index) {
+    Dwarf_Line* line = dwarf_onesrcline(lines, index);
+    Dwarf_Addr begin = 0;
+    bool ends = false;
+    if (dwarf_lineaddr(line, &begin) != 0 || dwarf_lineendsequence(line, &ends) != 0 || begin > address)
+      break;
+    found = ends ? nullptr : line;
+  }
+  return found;
+}
+
+// With -lineinfo there are no units, and the line table itself tells what was inlined where.
+Stack lines_at(Elf* elf, std::uint64_t address) {
+  const std::unique_ptr<Dwarf, decltype(&dwarf_end)> dwarf(dwarf_begin_elf(elf, DWARF_C_READ, nullptr),
+                                                           dwarf_end);
+  Dwarf_CU* unit = nullptr;
+  Dwarf_Lines* lines = nullptr;
+  std::size_t count = 0;
+  Stack frames;
+  for (Dwarf_Off offset = 0;
+       dwarf && frames.empty() &&
+       dwarf_next_lines(dwarf.get(), offset, &offset, &unit, nullptr, nullptr, &lines, &count) == 0;) {
+    for (Dwarf_Line* line = line_at(lines, count, address); line && frames.size() < kDeepestInlining;
+         line = dwarf_linecontext(lines, line)) {
+      const char* inlined = dwarf_linefunctionname(dwarf.get(), line);
+      const char* file = dwarf_linesrc(line, nullptr, nullptr);
+      Frame& frame = frames.emplace_back(
+          Frame{.function = inlined ? demangle(inlined) : "", .file = file ? file : "", .inlined = true});
+      dwarf_lineno(line, &frame.line);
+    }
+  }
+  return frames;
+}
+
+}  // namespace
+
+Stack frames_in(std::span<char> image, std::uint64_t address) {
+  const std::unique_ptr<Elf, decltype(&elf_end)> elf(elf_memory(image.data(), image.size()), elf_end);
+  const std::string function = elf ? function_at(elf.get(), address) : "";
+  if (function.empty()) return {};
+  Stack frames = lines_at(elf.get(), address);
+  if (frames.empty()) frames.emplace_back();
+  frames.back().function = function;
+  frames.back().inlined = false;
+  return frames;
+}
+
+}  // namespace inquest::gpu_dump
