@@ -15,7 +15,7 @@ write_basic_package_version_file(lib/cmake/Inquest/InquestConfigVersion.cmake CO
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME core)
 install(TARGETS inquest inquest-recorder DESTINATION bin)
-install(TARGETS inquest_agent DESTINATION lib)
+install(TARGETS inquest_agent inquest-check DESTINATION lib)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/cmake ${PROJECT_BINARY_DIR}/lib/pkgconfig DESTINATION lib)
 install(DIRECTORY signatures DESTINATION share/inquest)
 install(DIRECTORY ${man_pages} DESTINATION share/man)

@@ -51,6 +51,15 @@ struct CudaError {
   std::int64_t time = 0;
 };
 
+// From the driver's core dump. What is not known is empty.
+struct KernelFault {
+  std::int64_t exception = 0;
+  SharedStack stack;
+  std::string block;
+  std::string first_thread;
+  std::string last_thread;
+};
+
 struct Sample {
   std::int64_t time = 0;
   std::int64_t resident_bytes = 0;
@@ -67,6 +76,7 @@ struct Activity {
   std::optional<CudaError> last_error;
   std::optional<CudaError> sticky_error;  // the first that ruined the context
   std::vector<std::string> kernels;       // the last launched, newest first
+  std::optional<KernelFault> kernel_fault;
   std::vector<Sample> history;
   std::optional<std::uint64_t> stack_pointer;
 

@@ -23,7 +23,7 @@ struct Span {
   [[nodiscard]] bool holds(std::uint64_t address) const { return begin <= address && address < end; }
 };
 
-// Memory that came from the CUDA driver.
+// Memory that came from the CUDA driver, or under --check from malloc.
 struct Allocation {
   Span span;
   Location location = Location::unknown;
@@ -80,6 +80,16 @@ struct FailedCopy {
   Span remote;
 };
 
+// What --check found; schema.sql has the kinds.
+struct Violation {
+  std::string kind;
+  std::uint64_t address = 0;
+  std::optional<std::uint64_t> other_address;
+  std::string call;  // these three only of a race
+  SharedStack site;
+  std::string work;
+};
+
 // A process's memory as its record shows it.
 struct Memory {
   std::vector<Mapping> mappings;  // by address
@@ -93,6 +103,7 @@ struct Memory {
   bool allocations_complete = false;
   std::vector<Buffer> buffers;  // most pressing first, then newest first
   std::vector<FailedCopy> failed_copies;
+  std::vector<Violation> violations;
 };
 
 }  // namespace inquest

@@ -45,6 +45,12 @@ CLI::App* add_run(CLI::App& app, int& status) {
       ->type_name("SECONDS")
       ->envname("INQUEST_HANG_TIMEOUT")
       ->check(CLI::PositiveNumber.description(""));
+  command
+      ->add_flag("--check", options->check,
+                 "Check each buffer that MPI is given, and stop at the faulty call")
+      ->envname("INQUEST_CHECK");
+  command->add_flag("--gpu-dump", options->gpu_dump, "Name the line at which a GPU kernel faults")
+      ->envname("INQUEST_GPU_DUMP");
   command->add_option("COMMAND", options->command, "A launcher or a program, after --")->required();
   command->positionals_at_end();
   return command->callback([options, &status] { status = run(*options); });

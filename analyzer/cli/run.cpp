@@ -63,8 +63,9 @@ std::string default_stem() {
   return fmt::format("inquest-{}", getpid());
 }
 
-std::string agent_path() {
-  const fs::path path = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/libinquest.so";
+std::string agent_path(bool check) {
+  const fs::path path = fs::read_symlink("/proc/self/exe").parent_path().parent_path() /
+                        (check ? "lib/libinquest-check.so" : "lib/libinquest.so");
   if (!fs::exists(path)) throw std::runtime_error(path.string() + " is missing");
   if (path.string().find_first_of(" :") != std::string::npos) {
     throw std::runtime_error(path.string() +
@@ -86,6 +87,8 @@ Settings job_variables(const RunOptions& options, const std::string& agent, cons
                         {"INQUEST_FORWARDER", fs::read_symlink("/proc/self/exe")},
                         {"INQUEST_JOB", fmt::format("run-{}", getpid())}};
   if (command.size() < kLongestCommand) variables["INQUEST_COMMAND"] = command;
+  if (options.check) variables["INQUEST_CHECK"] = "1";
+  if (options.gpu_dump) variables["INQUEST_GPU_DUMP"] = "1";
   if (options.hang_timeout) variables["INQUEST_HANG_TIMEOUT"] = fmt::to_string(*options.hang_timeout);
   return variables;
 }
@@ -184,7 +187,7 @@ int run(const RunOptions& options) {
   try {
     folder = free_folder(options.folder, default_stem());
     folder_was_there = fs::exists(folder);
-    const std::string agent = agent_path();
+    const std::string agent = agent_path(options.check);
     const Settings variables = job_variables(options, agent, folder);
     result = run_with_agent(options.command, variables, agent);
     wait_for_recorder(variables.at("INQUEST_JOB"), folder);
@@ -205,7 +208,8 @@ int run(const RunOptions& options) {
 }
 
 int print_forwarded(const std::string& executable, const std::vector<std::string>& command) {
-  const Forwarded launch = forwarded(command, executable, own_environment(), agent_path());
+  const Forwarded launch =
+      forwarded(command, executable, own_environment(), agent_path(variable("INQUEST_CHECK") == "1"));
   if (launch == Forwarded{command}) return 0;
   for (const auto& [name, value] : launch.variables) fmt::print("{}={}{}", name, value, '\0');
   fmt::print("{}", '\0');

@@ -13,6 +13,8 @@ struct RunOptions {
   std::vector<std::string> command;
   std::string folder;
   std::optional<double> hang_timeout;
+  bool check = false;
+  bool gpu_dump = false;
 };
 
 // Runs the job, diagnoses a failure on standard error, and returns the job's status.

@@ -1,4 +1,11 @@
-add_library(inquest_agent SHARED
+add_library(inquest_agent_code OBJECT
+  check/blocks.cpp
+  check/check.cpp
+  check/gpu_support.cpp
+  check/gpu_work.cpp
+  check/requests.cpp
+  check/stop.cpp
+  cuda/core_dump.cpp
   cuda/driver.cpp
   cuda/hooks.cpp
   cuda/ledger.cpp
@@ -28,19 +35,24 @@ add_library(inquest_agent SHARED
 
 # It must bring no C++ library into the job, and must not enter the loader from a handler: hence the C linker,
 # immediate binding and initial-exec TLS.
-set_target_properties(inquest_agent PROPERTIES
-  OUTPUT_NAME inquest
-  LINKER_LANGUAGE C
-  CXX_VISIBILITY_PRESET hidden
-  VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_CXX_IMPLICIT_LINK_LIBRARIES "")
-target_compile_options(inquest_agent PRIVATE
-  -O2 -fno-exceptions -fno-rtti -fno-threadsafe-statics -fasynchronous-unwind-tables -ftls-model=initial-exec
-  -fwrapv -U_GLIBCXX_ASSERTIONS -U_FORTIFY_SOURCE)
-target_link_options(inquest_agent PRIVATE
+target_compile_options(inquest_agent_code PUBLIC
+  -O2 -fPIC -fvisibility=hidden -fvisibility-inlines-hidden -fno-exceptions -fno-rtti -fno-threadsafe-statics
+  -fasynchronous-unwind-tables -ftls-model=initial-exec -fwrapv -U_GLIBCXX_ASSERTIONS -U_FORTIFY_SOURCE)
+target_link_options(inquest_agent_code PUBLIC
   -static-libgcc LINKER:-z,now LINKER:-z,defs LINKER:-z,nodelete LINKER:--exclude-libs,ALL LINKER:--as-needed
   LINKER:--version-script,${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-target_link_libraries(inquest_agent PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(inquest_agent_code PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+
+# Only a job under --check pays for a wrapper around malloc.
+add_library(inquest_agent SHARED)
+add_library(inquest-check SHARED check/heap.cpp)
+foreach(library inquest_agent inquest-check)
+  target_link_libraries(${library} PRIVATE inquest_agent_code)
+  set_target_properties(${library} PROPERTIES LINKER_LANGUAGE C)
+endforeach()
+set_target_properties(inquest_agent PROPERTIES OUTPUT_NAME inquest)
+add_dependencies(inquest_agent inquest-check)
 
 # --as-needed would drop the agent, or the MPI behind it, so these flags go ahead of MPI's and leave it off.
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/lib/pkgconfig/inquest.pc @ONLY CONTENT [[

@@ -14,6 +14,7 @@ add_executable(inquest-recorder
   probes/node_state.cpp
   probes/probes.cpp
   recorder.cpp
+  rows/checks.cpp
   rows/cuda.cpp
   rows/describe.cpp
   rows/environment.cpp
@@ -24,6 +25,6 @@ add_executable(inquest-recorder
   stacks/unwinder.cpp
   system.cpp)
 # libunwind's own library replaces the unwinder of C++ exceptions unless libgcc_s comes first.
-target_link_libraries(inquest-recorder PRIVATE inquest_store inquest_symbols gcc_s PkgConfig::UNWIND Threads::Threads)
+target_link_libraries(inquest-recorder PRIVATE inquest_store inquest_gpu_dump gcc_s PkgConfig::UNWIND Threads::Threads)
 # Sizes in a flight record may be nonsense.
 target_compile_options(inquest-recorder PRIVATE -fwrapv)

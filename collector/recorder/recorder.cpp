@@ -82,6 +82,8 @@ void Recorder::receive(Visit visit) {
     reply(visit.connection, take_snapshot(visit.text));
   } else if (Member* member = admit(visit); member && visit.greeting == flight::Greeting::dying) {
     member->waiting = std::move(visit.connection);
+  } else if (member && visit.greeting == flight::Greeting::race) {
+    reply(visit.connection, warning_of_race(*member->client, modules_));
   }
 }
 

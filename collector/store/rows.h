@@ -245,6 +245,33 @@ struct Launch {
   static auto columns(auto& row) { return std::tie(row.process, row.kernel, row.site); }
 };
 
+struct KernelFault {
+  static constexpr auto kTable = "kernel_fault";
+  Integer process = 0;
+  Integer exception = 0;
+  MaybeInteger site;
+  MaybeText block;
+  MaybeText first_thread;
+  MaybeText last_thread;
+  static auto columns(auto& row) {
+    return std::tie(row.process, row.exception, row.site, row.block, row.first_thread, row.last_thread);
+  }
+};
+
+struct Violation {
+  static constexpr auto kTable = "violation";
+  Integer process = 0;
+  std::string kind;
+  Integer address = 0;
+  MaybeInteger other_address;
+  MaybeText call;
+  MaybeInteger site;
+  MaybeText work;
+  static auto columns(auto& row) {
+    return std::tie(row.process, row.kind, row.address, row.other_address, row.call, row.site, row.work);
+  }
+};
+
 struct FailedCopy {
   static constexpr auto kTable = "failed_copy";
   Integer process = 0;
@@ -290,12 +317,15 @@ struct Record {
   std::vector<Pointer> pointers;
   std::vector<CudaError> cuda_errors;
   std::vector<Launch> launches;
+  std::vector<KernelFault> kernel_faults;
+  std::vector<Violation> violations;
   std::vector<FailedCopy> failed_copies;
   std::vector<History> history;
   static auto tables(auto& all) {
     return std::tie(all.nodes, all.probes, all.processes, all.environment, all.mappings, all.modules,
                     all.frames, all.threads, all.calls, all.buffers, all.communicators, all.allocations,
-                    all.pointers, all.cuda_errors, all.launches, all.failed_copies, all.history);
+                    all.pointers, all.cuda_errors, all.launches, all.kernel_faults, all.violations,
+                    all.failed_copies, all.history);
   }
 };
 

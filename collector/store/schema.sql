@@ -137,12 +137,12 @@ CREATE TABLE communicator (
   site INTEGER                -- the stack that made it
 );
 
--- Memory from the CUDA driver, live or lately freed.
+-- Memory from the CUDA driver, live or lately freed; and the block from malloc that --check stopped for.
 CREATE TABLE allocation (
   process INTEGER NOT NULL REFERENCES process,
   address INTEGER NOT NULL,
   bytes INTEGER NOT NULL,
-  memory TEXT NOT NULL,       -- device, managed or pinned
+  memory TEXT NOT NULL,       -- device, managed, pinned or host
   gpu INTEGER,
   call TEXT NOT NULL,
   site INTEGER,
@@ -177,6 +177,27 @@ CREATE TABLE launch (
   process INTEGER NOT NULL REFERENCES process,
   kernel TEXT,
   site INTEGER                -- of the kernel's first launch
+);
+
+-- Where a kernel faulted, from the driver's core dump (--gpu-dump). The dump itself is not kept.
+CREATE TABLE kernel_fault (
+  process INTEGER NOT NULL REFERENCES process,
+  exception INTEGER NOT NULL, -- a CUDBGException_t of cudadebugger.h
+  site INTEGER,               -- a stack of GPU code, out to the kernel
+  block TEXT,                 -- as (x,y,z)
+  first_thread TEXT,          -- the thread is one of these two, or between them
+  last_thread TEXT
+);
+
+-- What --check found. It stopped the process for each kind but a race.
+CREATE TABLE violation (
+  process INTEGER NOT NULL REFERENCES process,
+  kind TEXT NOT NULL,         -- unsupported, freed, overrun, in_use, overlap or race
+  address INTEGER NOT NULL,   -- a buffer's first
+  other_address INTEGER,      -- that of the open receive that it overlaps
+  call TEXT,                  -- of a race: the call that sent the buffer, its stack, and what was still running
+  site INTEGER,
+  work TEXT
 );
 
 -- Failed calls of process_vm_readv and process_vm_writev.

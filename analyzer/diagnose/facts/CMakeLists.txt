@@ -1,9 +1,11 @@
 add_library(inquest_facts STATIC
   buffers.cpp
+  checks.cpp
   cuda.cpp
   derive.cpp
   endings.cpp
   growth.cpp
+  kernel_fault.cpp
   layers.cpp
   places.cpp
   waits.cpp

@@ -1,3 +1,5 @@
+#include "analyzer/diagnose/facts/buffers.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -35,43 +37,6 @@ const Buffer* first_active(const Process& process, Predicate predicate) {
   const auto found = std::ranges::find_if(
       buffers, [&](const Buffer& buffer) { return is_active(buffer.progress) && predicate(buffer); });
   return found == buffers.end() ? nullptr : &*found;
-}
-
-Evidence evidence_of(const Buffer& buffer, const Process& owner, bool name_owner) {
-  std::string call = fmt::format("{}({:#x}", buffer.call, buffer.address);
-  if (buffer.count)
-    call += fmt::format(", {} x {}", *buffer.count,
-                        buffer.datatype.empty() ? "an unknown datatype" : buffer.datatype);
-  if (buffer.transfer.tag) call += ", " + transfer_text(buffer.transfer, buffer.communicator);
-  std::string text = fmt::format(
-      "{}){}\nthe {}buffer is {}", call, name_owner ? " in " + process_text(owner) : "",
-      buffer.transfer.tag        ? ""
-      : buffer.transfer.receives ? "receive "
-                                 : "send ",
-      buffer.address == 0 && buffer.place.location == Location::unmapped ? "a null pointer"
-                                                                         : place_text(buffer.place));
-  if (buffer.overrun == true && buffer.span) {
-    const auto& allocation = buffer.place.allocation;
-    text += fmt::format("\nthe message spans {}, and ends {}", size_text(buffer.span->size()),
-                        allocation && allocation->span.end < buffer.span->end
-                            ? size_text(buffer.span->end - allocation->span.end) + " past that allocation"
-                            : "past the end of that memory");
-  }
-  return {text, owner.origin, site_text(stack_to(owner, buffer.progress, buffer.site))};
-}
-
-void implicate(const Buffer& buffer, const Process& owner, bool touched, Process& process) {
-  Facts& facts = process.facts;
-  if (facts.find("buffer.touched")) return;
-  const Evidence evidence = evidence_of(buffer, owner, &owner != &process);
-  facts.set("buffer.touched", touched, evidence);
-  facts.set("buffer.sent", !buffer.transfer.receives, evidence);
-  facts.set("buffer.null", buffer.address == 0, evidence);
-  if (buffer.overrun) facts.set("buffer.overrun", *buffer.overrun, evidence);
-  if (buffer.place.location == Location::unknown) return;
-  facts.set("buffer.location", std::string(to_string(buffer.place.location)), evidence);
-  facts.set("buffer.freed", buffer.place.freed, evidence);
-  facts.set("buffer.protected", is_protected(buffer), evidence);
 }
 
 // Either end of the copy may be the bad one, and either process may be the one that then dies.
@@ -121,6 +86,43 @@ void count_requests(Process& process) {
 }
 
 }  // namespace
+
+Evidence evidence_of(const Buffer& buffer, const Process& owner, bool name_owner) {
+  std::string call = fmt::format("{}({:#x}", buffer.call, buffer.address);
+  if (buffer.count)
+    call += fmt::format(", {} x {}", *buffer.count,
+                        buffer.datatype.empty() ? "an unknown datatype" : buffer.datatype);
+  if (buffer.transfer.tag) call += ", " + transfer_text(buffer.transfer, buffer.communicator);
+  std::string text = fmt::format(
+      "{}){}\nthe {}buffer is {}", call, name_owner ? " in " + process_text(owner) : "",
+      buffer.transfer.tag        ? ""
+      : buffer.transfer.receives ? "receive "
+                                 : "send ",
+      buffer.address == 0 && buffer.place.location == Location::unmapped ? "a null pointer"
+                                                                         : place_text(buffer.place));
+  if (buffer.overrun == true && buffer.span) {
+    const auto& allocation = buffer.place.allocation;
+    text += fmt::format("\nthe message spans {}, and ends {}", size_text(buffer.span->size()),
+                        allocation && allocation->span.end < buffer.span->end
+                            ? size_text(buffer.span->end - allocation->span.end) + " past that allocation"
+                            : "past the end of that memory");
+  }
+  return {text, owner.origin, site_text(stack_to(owner, buffer.progress, buffer.site))};
+}
+
+void implicate(const Buffer& buffer, const Process& owner, bool touched, Process& process) {
+  Facts& facts = process.facts;
+  if (facts.find("buffer.touched")) return;
+  const Evidence evidence = evidence_of(buffer, owner, &owner != &process);
+  facts.set("buffer.touched", touched, evidence);
+  facts.set("buffer.sent", !buffer.transfer.receives, evidence);
+  facts.set("buffer.null", buffer.address == 0, evidence);
+  if (buffer.overrun) facts.set("buffer.overrun", *buffer.overrun, evidence);
+  if (buffer.place.location == Location::unknown) return;
+  facts.set("buffer.location", std::string(to_string(buffer.place.location)), evidence);
+  facts.set("buffer.freed", buffer.place.freed, evidence);
+  facts.set("buffer.protected", is_protected(buffer), evidence);
+}
 
 void derive_buffer_facts(Case& job) {
   std::map<std::pair<std::string_view, std::int64_t>, Process*> by_pid;

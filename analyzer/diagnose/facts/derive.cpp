@@ -99,6 +99,8 @@ void derive_facts(Case& job) {
     if (!process.memory || !process.activity) continue;
     classify_buffers(process);
     derive_cuda_facts(process);
+    derive_kernel_fault(process);
+    derive_check_facts(process);
     derive_growth(process);
   }
   derive_buffer_facts(job);

@@ -89,8 +89,8 @@ Place place_of(const Memory& memory, std::uint64_t address, std::uint64_t order)
   const Allocation* found = live ? live : freed;
   const bool driver_knows = answer && answer->location != Location::host;
   // Since it was freed, the address may have gone to the host, or to an allocation that was not seen. A pool
-  // keeps what is given back to it.
-  const bool reused = !live && freed && freed->freed_order <= order &&
+  // keeps what is given back to it, and --check holds back what is given to free.
+  const bool reused = !live && freed && freed->freed_order <= order && freed->location != Location::host &&
                       (place.readable || (driver_knows && !freed->call.ends_with("Async")));
   if (!found || reused) found = driver_knows ? answer : nullptr;
 

@@ -16,6 +16,8 @@ inline bool shortly_before_end(std::int64_t time, const Process& process) {
 void classify_buffers(Process& process);
 
 void derive_cuda_facts(Process& process);
+void derive_kernel_fault(Process& process);
+void derive_check_facts(Process& process);
 void derive_growth(Process& process);
 
 // Finds the buffer that a failure is about, if there is one.

@@ -32,7 +32,8 @@ std::string place_text(const Place& place) {
   if (allocation.device) text += fmt::format(" on GPU {}", *allocation.device);
   text += ": " + size_text(allocation.span.size());
   if (allocation.allocated_at) text += ", allocated at " + site_text(allocation.allocated_at);
-  if (place.freed) text += " and freed at " + site_text(allocation.freed_at);
+  if (place.freed)
+    text += (allocation.allocated_at ? " and freed at " : ", freed at ") + site_text(allocation.freed_at);
   return text;
 }
 

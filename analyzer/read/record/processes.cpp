@@ -77,6 +77,11 @@ class Reader {
           row.address,
           Allocation{span_of(row.start, row.bytes), location_of(row.memory), narrowed<int>(row.gpu)});
     }
+    for (const store::Violation& row : record_.violations) {
+      drafts_[row.process].memory.violations.push_back({row.kind, static_cast<std::uint64_t>(row.address),
+                                                        row.other_address, row.call.value_or(""),
+                                                        stacks_.get(row.site), row.work.value_or("")});
+    }
     for (const store::FailedCopy& row : record_.failed_copies) {
       drafts_[row.process].memory.failed_copies.push_back({static_cast<int>(row.error), row.time,
                                                            span_of(row.local, row.bytes), row.remote_pid,
@@ -131,6 +136,11 @@ class Reader {
     }
     for (const store::Launch& row : record_.launches)
       drafts_[row.process].activity.kernels.push_back(row.kernel.value_or(""));
+    for (const store::KernelFault& row : record_.kernel_faults) {
+      drafts_[row.process].activity.kernel_fault = {row.exception, stacks_.get(row.site),
+                                                    row.block.value_or(""), row.first_thread.value_or(""),
+                                                    row.last_thread.value_or("")};
+    }
     for (const store::History& row : record_.history) {
       drafts_[row.process].activity.history.push_back(
           {row.time, row.resident_bytes, row.gpu_bytes, row.requests, row.communicators});

@@ -8,16 +8,35 @@ namespace {
 
 std::atomic<void*> get_attributes;
 void* get_device;
-void* get_function_name;
-void* get_kernel_name;
+void* query_stream;
+void* is_capturing;
+void* exchange_capture_mode;
+
+// The runtime launches either kind of handle, and each has its own functions.
+struct HandleKind {
+  void* get_name;
+  void* get_parameter;
+};
+std::array<HandleKind, 2> handle_kinds;
+
+const HandleKind* kind_of(Word function, const char*& name) {
+  for (const HandleKind& kind : handle_kinds) {
+    if (kind.get_name && call(kind.get_name, &name, function) == 0) return &kind;
+  }
+  return nullptr;
+}
 
 }  // namespace
 
 void find_driver(const void* entry_point) {
   if (get_attributes) return;
   get_device = symbol_near(entry_point, "cuCtxGetDevice");
-  get_function_name = symbol_near(entry_point, "cuFuncGetName");
-  get_kernel_name = symbol_near(entry_point, "cuKernelGetName");
+  query_stream = symbol_near(entry_point, "cuStreamQuery");
+  is_capturing = symbol_near(entry_point, "cuStreamIsCapturing");
+  exchange_capture_mode = symbol_near(entry_point, "cuThreadExchangeStreamCaptureMode");
+  handle_kinds = {
+      {{symbol_near(entry_point, "cuFuncGetName"), symbol_near(entry_point, "cuFuncGetParamInfo")},
+       {symbol_near(entry_point, "cuKernelGetName"), symbol_near(entry_point, "cuKernelGetParamInfo")}}};
   get_attributes = symbol_near(entry_point, "cuPointerGetAttributes");
 }
 
@@ -48,13 +67,34 @@ int current_device() {
   return get_device && call(get_device, &device) == 0 ? device : -1;
 }
 
-// The runtime launches either kind of handle.
 const char* kernel_name(Word function) {
   const char* name = nullptr;
-  for (void* getter : {get_function_name, get_kernel_name}) {
-    if (getter && call(getter, &name, function) == 0) return name;
+  return kind_of(function, name) ? name : nullptr;
+}
+
+std::size_t parameter_sizes(Word function, std::span<std::uint16_t> sizes) {
+  const char* name = nullptr;
+  const HandleKind* kind = kind_of(function, name);
+  for (std::size_t index = 0; kind && kind->get_parameter && index < sizes.size(); ++index) {
+    std::size_t offset = 0;
+    std::size_t size = 0;
+    if (call(kind->get_parameter, function, index, &offset, &size) != 0) return index;
+    sizes[index] = static_cast<std::uint16_t>(size);
   }
-  return nullptr;
+  return 0;
+}
+
+bool is_busy(Word stream) {
+  // Which default stream zero is depends on how the program was compiled.
+  if (stream == 0) return is_busy(kCudaLegacyStream) || is_busy(kCudaPerThreadStream);
+  int mode = kCudaRelaxedCapture;
+  if (!query_stream || !is_capturing || !exchange_capture_mode || call(exchange_capture_mode, &mode) != 0)
+    return false;
+  int capturing = 0;
+  const bool busy = call(is_capturing, stream, &capturing) == 0 && capturing == 0 &&
+                    call(query_stream, stream) == kCudaNotReady;
+  call(exchange_capture_mode, &mode);
+  return busy;
 }
 
 }  // namespace inquest::agent

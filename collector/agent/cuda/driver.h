@@ -5,12 +5,16 @@
 #include "collector/agent/flight/flight_record.h"
 
 // The agent's own questions to the CUDA driver, which it never loads itself. None is signal-safe.
-// tests/gpu checks the constants against cuda.h.
+// tests/jobs/programs/driver_declarations.cu checks the constants against cuda.h.
 namespace inquest::agent {
 
 inline constexpr int kCudaNotReady = 600;
 inline constexpr int kCudaNotInitialized = 3;
 inline constexpr int kCudaMemoryHost = 1;
+inline constexpr flight::Word kCudaLegacyStream = 1;
+inline constexpr flight::Word kCudaPerThreadStream = 2;
+inline constexpr int kCudaRelaxedCapture = 2;
+inline constexpr std::size_t kCudaStreamInLaunchConfig = 32;  // bytes from its start
 // The memory type, whether it is managed, the device, and the allocation's start and size.
 inline constexpr std::array kCudaPointerAttributes = {2, 8, 9, 11, 12};
 // After these the context cannot be used again.
@@ -31,5 +35,11 @@ int current_device();
 
 // Null if the driver cannot say.
 const char* kernel_name(flight::Word function);
+
+// Returns how many parameters a kernel has; zero if the driver cannot say, or they do not fit.
+std::size_t parameter_sizes(flight::Word function, std::span<std::uint16_t> sizes);
+
+// Whether a stream of the calling thread's context has work left. It upsets no capture of a graph.
+bool is_busy(flight::Word stream);
 
 }  // namespace inquest::agent

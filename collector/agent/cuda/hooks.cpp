@@ -3,6 +3,9 @@
 #include <tuple>
 #include <utility>
 
+#include "collector/agent/check/check.h"
+#include "collector/agent/check/gpu_work.h"
+#include "collector/agent/cuda/core_dump.h"
 #include "collector/agent/cuda/driver.h"
 #include "collector/agent/cuda/ledger.h"
 #include "collector/agent/death/watcher.h"
@@ -34,6 +37,14 @@ enum class Action {
   unmap,
   launch,
   launch_ex,
+  launch_graph,
+  copy,
+  copy_on_device,
+  wait,
+  wait_for_stream,
+  wait_for_all,
+  end_stream,
+  end_context,
   watch
 };
 
@@ -43,7 +54,7 @@ struct Hook {
   int since = 0;  // the first CUDA version in which it takes 64-bit sizes
 };
 
-// The watched ones are where an earlier kernel's fault comes to light.
+// The waits, the copies and the watched ones are where an earlier kernel's fault comes to light.
 constexpr std::array kHooks = std::to_array<Hook>({
     {"cuGetProcAddress", Action::find},
     {"cuInit", Action::start},
@@ -68,23 +79,28 @@ constexpr std::array kHooks = std::to_array<Hook>({
     {"cuModuleLoadData", Action::watch},
     {"cuModuleLoadDataEx", Action::watch},
     {"cuLibraryLoadData", Action::watch},
-    {"cuGraphLaunch", Action::watch},
+    {"cuGraphLaunch", Action::launch_graph},
     {"cuDevicePrimaryCtxRetain", Action::watch},
-    {"cuCtxSynchronize", Action::watch},
-    {"cuStreamSynchronize", Action::watch},
-    {"cuStreamQuery", Action::watch},
+    {"cuCtxSynchronize", Action::wait_for_all},
+    {"cuStreamSynchronize", Action::wait_for_stream},
+    {"cuStreamQuery", Action::wait_for_stream},
+    {"cuStreamDestroy", Action::end_stream},
+    {"cuCtxDestroy", Action::end_context},
+    {"cuGreenCtxDestroy", Action::end_context},
+    {"cuDevicePrimaryCtxRelease", Action::end_context},
+    {"cuDevicePrimaryCtxReset", Action::end_context},
     {"cuEventCreate", Action::watch},
     {"cuEventRecord", Action::watch},
-    {"cuEventSynchronize", Action::watch},
-    {"cuEventQuery", Action::watch},
-    {"cuMemcpy", Action::watch},
-    {"cuMemcpyAsync", Action::watch},
-    {"cuMemcpyDtoH", Action::watch},
-    {"cuMemcpyDtoHAsync", Action::watch},
-    {"cuMemcpyHtoD", Action::watch},
-    {"cuMemcpyHtoDAsync", Action::watch},
-    {"cuMemcpyDtoD", Action::watch},
-    {"cuMemcpyDtoDAsync", Action::watch},
+    {"cuEventSynchronize", Action::wait},
+    {"cuEventQuery", Action::wait},
+    {"cuMemcpy", Action::wait},
+    {"cuMemcpyAsync", Action::copy},
+    {"cuMemcpyDtoH", Action::wait},
+    {"cuMemcpyDtoHAsync", Action::copy},
+    {"cuMemcpyHtoD", Action::wait},
+    {"cuMemcpyHtoDAsync", Action::copy},
+    {"cuMemcpyDtoD", Action::copy_on_device},
+    {"cuMemcpyDtoDAsync", Action::copy},
 });
 
 // A symbol may have a suffix, as in cuMemcpy_ptds.
@@ -103,13 +119,26 @@ void hook_found_function(const Arguments& arguments) {
   }
 }
 
+void note_block(const Hook& hook, Word address, Word bytes, flight::Memory memory, int device) {
+  note_allocation(hook.name, address, bytes, memory, device);
+  // Registering pins part of the program's own memory, and says nothing of its size or its life.
+  if (!checking || hook.action == Action::pin) return;
+  using enum Block::Source;
+  Block block{{address, address + bytes},
+              hook.action == Action::pooled ? pool
+              : hook.action == Action::map  ? piece
+                                            : driver};
+  block.memory = memory;
+  add_block(block);
+}
+
 // A pool or a mapping may be on any device, or on the host.
 void note_placed_by_driver(const Hook& hook, Word address, Word bytes) {
   flight::PointerQuery query{.address = address};
   ask_driver(query);
   const bool known = query.memory > flight::Memory::host;
-  note_allocation(hook.name, address, bytes, known ? query.memory : flight::Memory::device,
-                  known ? query.device : current_device());
+  note_block(hook, address, bytes, known ? query.memory : flight::Memory::device,
+             known ? query.device : current_device());
 }
 
 void note_success(const Hook& hook, const Arguments& arguments) {
@@ -117,16 +146,15 @@ void note_success(const Hook& hook, const Arguments& arguments) {
   using flight::Memory;
   switch (hook.action) {
     case Action::device:
-      return note_allocation(hook.name, result(0), arguments[1], Memory::device, current_device());
+      return note_block(hook, result(0), arguments[1], Memory::device, current_device());
     case Action::pitched:
-      return note_allocation(hook.name, result(0), result(1) * arguments[3], Memory::device,
-                             current_device());
+      return note_block(hook, result(0), result(1) * arguments[3], Memory::device, current_device());
     case Action::managed:
-      return note_allocation(hook.name, result(0), arguments[1], Memory::managed, current_device());
+      return note_block(hook, result(0), arguments[1], Memory::managed, current_device());
     case Action::pinned:
-      return note_allocation(hook.name, result(0), arguments[1], Memory::pinned, -1);
+      return note_block(hook, result(0), arguments[1], Memory::pinned, -1);
     case Action::pin:
-      return note_allocation(hook.name, arguments[0], arguments[1], Memory::pinned, -1);
+      return note_block(hook, arguments[0], arguments[1], Memory::pinned, -1);
     case Action::pooled:
       return note_placed_by_driver(hook, result(0), arguments[1]);
     case Action::map:
@@ -139,14 +167,61 @@ void note_success(const Hook& hook, const Arguments& arguments) {
   }
 }
 
+void follow_work(Action action, const Arguments& arguments) {
+  const auto parameters = [&](int index) { return reinterpret_cast<const void* const*>(arguments[index]); };
+  switch (action) {
+    case Action::launch:
+      return note_kernel(arguments[0], arguments[8], parameters(9));
+    case Action::launch_ex:
+      return note_kernel(arguments[1],
+                         *reinterpret_cast<const Word*>(arguments[0] + kCudaStreamInLaunchConfig),
+                         parameters(2));
+    case Action::launch_graph:
+      return note_graph(arguments[1]);
+    case Action::copy:
+    case Action::copy_on_device:
+      return note_copy({arguments[0], arguments[0] + arguments[2]},
+                       action == Action::copy ? arguments[3] : 0);
+    case Action::wait_for_stream:
+      forget_work_of(arguments[0]);
+      return note_wait();
+    case Action::wait:
+      return note_wait();
+    case Action::wait_for_all:
+      return forget_all_work();
+    default:
+      return;
+  }
+}
+
+void before(const Hook& hook, const Arguments& arguments) {
+  if (hook.action == Action::free || hook.action == Action::unmap) {
+    const Word bytes = hook.action == Action::unmap ? arguments[1] : 0;
+    if (checking && hook.name != "cuMemHostUnregister") check_gpu_free(arguments[0], bytes);
+    note_free(arguments[0], bytes);
+  }
+  if (checking && hook.action == Action::end_stream) forget_work_of(arguments[0]);
+  if (checking && hook.action == Action::end_context) forget_all_work();
+}
+
+void note_failure(const Hook& hook, const Arguments& arguments, int code) {
+  if (hook.action == Action::free || hook.action == Action::unmap) {
+    undo_free(arguments[0]);
+    if (checking) forget_block(arguments[0]);
+  }
+  const bool allocates =
+      (hook.action >= Action::device && hook.action <= Action::pinned) || hook.name == "cuMemCreate";
+  note_error(hook.name, code, allocates && hook.action != Action::pitched ? arguments[1] : 0);
+}
+
 [[gnu::noinline]] int run(const Hook& hook, void* real, const Arguments& arguments) {
   if (hook.action == Action::start && activate()) {
     find_driver(real);
     start_watcher();
+    prepare_core_dump();
     record->cuda.started = 1;
   }
-  const bool frees = hook.action == Action::free || hook.action == Action::unmap;
-  if (frees && record) note_free(arguments[0], hook.action == Action::unmap ? arguments[1] : 0);
+  if (record) before(hook, arguments);
 
   const int code = std::apply([&](auto... words) { return call(real, words...); }, arguments);
 
@@ -155,11 +230,10 @@ void note_success(const Hook& hook, const Arguments& arguments) {
   } else if (record && code == 0) {
     ++record->cuda.progress;
     note_success(hook, arguments);
-  } else if (record && code != kCudaNotReady) {
-    if (frees) undo_free(arguments[0]);
-    const bool allocates =
-        (hook.action >= Action::device && hook.action <= Action::pinned) || hook.name == "cuMemCreate";
-    note_error(hook.name, code, allocates && hook.action != Action::pitched ? arguments[1] : 0);
+    if (checking) follow_work(hook.action, arguments);
+  } else if (record && code != kCudaNotReady && hook.action != Action::end_stream &&
+             hook.action != Action::end_context) {
+    note_failure(hook, arguments, code);
   }
   return code;
 }
@@ -230,6 +304,9 @@ INQUEST_LINKED(cuLaunchKernel, )          INQUEST_LINKED(cuLaunchKernel, _ptsz)
 INQUEST_LINKED(cuCtxSynchronize, )        INQUEST_LINKED(cuStreamSynchronize, )
 INQUEST_LINKED(cuMemcpy, )                INQUEST_LINKED(cuMemcpyAsync, )
 INQUEST_LINKED(cuModuleLoadData, )        INQUEST_LINKED(cuModuleLoadDataEx, )
+INQUEST_LINKED(cuStreamDestroy, _v2)      INQUEST_LINKED(cuCtxDestroy, _v2)
+INQUEST_LINKED(cuEventSynchronize, )      INQUEST_LINKED(cuDevicePrimaryCtxReset, _v2)
+INQUEST_LINKED(cuGraphLaunch, )           INQUEST_LINKED(cuDevicePrimaryCtxRelease, _v2)
 // clang-format on
 
 }  // namespace inquest::agent

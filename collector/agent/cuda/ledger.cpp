@@ -91,6 +91,12 @@ void undo_free(Word address) {
   last = {};
 }
 
+Word keep_trace() {
+  const Walk walk;
+  const BoundedLock lock(busy);
+  return lock ? walk.store() : 0;
+}
+
 void note_launch(Word function) {
   flight::Cuda& cuda = record->cuda;
   {

@@ -17,6 +17,9 @@ void note_free(flight::Word address, flight::Word bytes);
 // Takes back the calling thread's note_free, when the driver has refused.
 void undo_free(flight::Word address);
 
+// Keeps the calling thread's stack among the traces, and returns its key.
+flight::Word keep_trace();
+
 void note_launch(flight::Word function);
 void note_error(std::string_view call, int code, flight::Word bytes);
 

@@ -130,6 +130,11 @@ enum class Memory : std::int32_t { unknown, host, pinned, managed, device };
 using Trace = std::array<Word, 24>;
 using CudaCall = Text<28>;
 
+// The keys of Cuda::traces are odd. An even one stands for a single return address, and has no entry.
+constexpr Word trace_key_of(Word return_address) {
+  return return_address * 2;
+}
+
 struct Allocation {
   Word address;
   Word bytes;
@@ -172,7 +177,8 @@ struct PointerQuery {
 };
 
 struct Cuda {
-  std::int32_t started;  // cuInit was seen
+  std::int32_t started;    // cuInit was seen
+  std::int32_t core_dump;  // the process's descriptor of the file that the driver writes it to; zero if none
   std::uint64_t progress;
   std::int64_t device_bytes;
   CudaError first_error;
@@ -197,6 +203,26 @@ struct FailedCopy {
   Word bytes;
   std::int64_t time;
 };
+
+// What --check stopped the process for.
+struct Violation {
+  enum class Kind : std::int32_t { none, unsupported, freed, overrun, in_use, overlap };
+
+  Kind kind;
+  Word address;                // the first byte of the message
+  Word other_address;          // that of the open receive that it overlaps
+  FreedAllocation heap_block;  // that holds it, if it is from malloc; with no order while it is live
+};
+
+// A buffer that was sent while GPU work that may write it was still running.
+struct Race {
+  Word site;
+  Word address;
+  Kind call;
+  Text<256> work;  // a kernel's name, or words such as "a copy"
+};
+
+inline constexpr std::uint32_t kRaces = 16;
 
 struct Death {
   enum class Cause : std::int32_t { none, clean_exit, exit, mpi_abort, signal };
@@ -248,6 +274,8 @@ struct FlightRecord {
   std::atomic<Word> snapshot_begin;
   std::atomic<Word> snapshot_end;
   Death death;
+  Violation violation;
+  Ring<Race, kRaces> races;
   Ring<FailedCopy, 8> failed_copies;
   Mpi mpi;
   Cuda cuda;

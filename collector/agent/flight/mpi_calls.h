@@ -13,6 +13,7 @@
 //   q       a request that is made      k Q     a count, and requests that exist
 //   f i     a flag, an index            o I     a count, and indices
 //   x       a handle that is made, or given by address
+//   h H     a request that is done with its buffer but not freed, by value and by address
 //
 // SIZED calls also have a large-count twin, such as MPI_Send_c. The twins of vector calls are left out: an
 // exported name makes a program that probes for it believe that an older MPI has it, and only scalar counts
@@ -55,6 +56,8 @@
   CALL(Testany, testany, 5, test, "kQif-")                                                \
   CALL(Testsome, testsome, 5, test, "kQoI-")                                              \
   CALL(Request_free, request_free, 1, wait, "Q")                                          \
+  CALL(Request_get_status, request_get_status, 3, test, "hf-")                            \
+  CALL(Cancel, cancel, 1, other, "H")                                                     \
   CALL(Barrier, barrier, 1, all, "c")                                                     \
   CALL(Ibarrier, ibarrier, 2, all, "cq")                                                  \
   CALL(Barrier_init, barrier_init, 3, all, "c-q")                                         \

@@ -16,6 +16,7 @@ namespace inquest::flight {
 enum class Greeting : char {
   attach = 'a',    // with the memfd; there is no reply
   dying = 'd',     // with the memfd; the reply lets the process die, and is a line to print or one NUL
+  race = 'r',      // with the memfd; the reply is a line to print about its newest race
   watch = 'w',     // the connection stays open until the recorder leaves
   snapshot = 's',  // then a pid of the job or 0, a space and a folder; the reply is empty or an error
 };

@@ -116,6 +116,7 @@ class Ring {
   [[nodiscard]] std::uint64_t size() const { return std::min<std::uint64_t>(total_, Capacity); }
 
   // Age 0 is the newest.
+  Value& at_age(std::uint64_t age) { return values_[(total_ - 1 - age) % Capacity]; }
   [[nodiscard]] const Value& at_age(std::uint64_t age) const {
     return values_[(total_ - 1 - age) % Capacity];
   }

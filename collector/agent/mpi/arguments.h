@@ -14,6 +14,9 @@ class Arguments {
 
   [[gnu::always_inline]] [[nodiscard]] const flight::Shape& shape() const { return shape_; }
   [[gnu::always_inline]] [[nodiscard]] bool fortran() const { return binding_ >= Binding::fortran; }
+  [[gnu::always_inline]] [[nodiscard]] bool by_descriptor() const {
+    return binding_ == Binding::f08_descriptor;
+  }
   [[gnu::always_inline]] [[nodiscard]] Word word(char letter) const { return words_[shape_.at(letter)]; }
 
   [[gnu::always_inline]] [[nodiscard]] std::int32_t integer(char letter) const {
@@ -27,7 +30,7 @@ class Arguments {
   [[gnu::always_inline]] [[nodiscard]] Word buffer(char letter) const {
     if (!fortran()) return word(letter);
     // An array descriptor starts with the address of its data.
-    return buffer_from_fortran(binding_ == Binding::f08_descriptor ? element<Word>(letter, 0) : word(letter));
+    return buffer_from_fortran(by_descriptor() ? element<Word>(letter, 0) : word(letter));
   }
 
   [[gnu::always_inline]] [[nodiscard]] Word handle(char letter, Abi::Handle kind) const {

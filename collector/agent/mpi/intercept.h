@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "collector/agent/check/check.h"
 #include "collector/agent/death/report.h"
 #include "collector/agent/mpi/collectives.h"
 #include "collector/agent/mpi/lifetime.h"
@@ -70,17 +71,26 @@ template <typename Forward>
   call.sides[0].address = reinterpret_cast<Word>(handles);
   call.sides[0].count = std::ssize(before);
   const std::uint64_t serial = record->mpi.request_serial;
-  if (shape.pattern == flight::Pattern::start) start_requests(before);
+  if (shape.pattern == flight::Pattern::start) {
+    start_requests(before);
+    if (checking) check_started(before);
+  }
   const int error = forward();
+  if (error != 0 || (count > 0 && !handles)) distrust_requests();
   if (error == 0 && record && shape.pattern != flight::Pattern::start)
     progressed = close_requests(arguments, before, serial);
   if (count > kOnStack) std::free(handles);
   return error;
 }
 
-[[gnu::always_inline]] inline void before_call(const Arguments& arguments) {
+[[gnu::always_inline]] inline void before_call(const Arguments& arguments, flight::Call& call) {
   using enum flight::Pattern;
   const flight::Pattern pattern = arguments.shape().pattern;
+  if (arguments.shape().has('b') && checking) {
+    // An array descriptor may have strides of its own, in a layout that differs between compilers.
+    if (arguments.by_descriptor()) call.flags |= flight::Call::kUnsized | flight::Call::kUnsized << 1;
+    if (!arguments.shape().persistent) check_call(call);
+  }
   if (pattern == free_type) forget_datatype(arguments.handle_at('x', Abi::Handle::datatype, 0));
   if (pattern == free_comm) forget_communicator(arguments.handle_at('x', Abi::Handle::communicator, 0));
   if (pattern == abort) report_exit(flight::Death::Cause::mpi_abort, arguments.integer('n'));
@@ -90,6 +100,10 @@ template <typename Forward>
   using enum flight::Pattern;
   const flight::Pattern pattern = arguments.shape().pattern;
   if (arguments.shape().has('q')) open_request(arguments, call);
+  if (arguments.shape().has('q') && checking) check_opened(arguments.handle_at('q', Abi::Handle::request, 0));
+  if (arguments.shape().has('H')) end_request(arguments.handle_at('H', Abi::Handle::request, 0));
+  if (arguments.shape().has('h') && arguments.element<std::int32_t>('f', 0) != 0)
+    end_request(arguments.handle('h', Abi::Handle::request));
   if (pattern == new_comm || pattern == copy_comm || pattern == group_comm)
     learn_communicator(arguments, call);
   if (pattern == commit_type) learn_datatype(arguments.handle_at('x', Abi::Handle::datatype, 0));
@@ -112,7 +126,7 @@ template <typename Forward>
     return forward();
   }
   flight::Call& call = log_call(kind, arguments, site, log);
-  before_call(arguments);
+  before_call(arguments, call);
   bool progressed = !shape.polls();
   const int error = shape.has('Q') ? around_requests(arguments, call, progressed, forward) : forward();
   // A callback may have forked.

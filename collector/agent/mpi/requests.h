@@ -36,6 +36,12 @@ inline void start_requests(std::span<const Word> handles) {
   }
 }
 
+inline void end_request(Word handle) {
+  const MpiLock lock;
+  flight::Request* request = lock ? record->mpi.requests.find(handle) : nullptr;
+  if (request) request->call.progress = flight::Call::Progress::inactive;
+}
+
 // `before` are the handles as the call got them, and `serial` the last request made by then: MPI may already
 // have given a handle to another thread. Returns whether anything completed.
 [[gnu::always_inline]] inline bool close_requests(const Arguments& arguments, std::span<const Word> before,

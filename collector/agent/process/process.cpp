@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "collector/agent/check/check.h"
 #include "collector/agent/death/alternate_stack.h"
 #include "collector/agent/death/dispositions.h"
 #include "collector/agent/death/exits.h"
@@ -55,15 +56,21 @@ Word file_size_limit() {
   return limit.rlim_cur;
 }
 
+int open_memory_file(const char* name) {
+  const int first = memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+  if (first < 0) return -1;
+  // Low numbers are the application's, which may dup2 onto them or expect open to return them.
+  int file = fcntl(first, F_DUPFD_CLOEXEC, 200);
+  if (file < 0) file = fcntl(first, F_DUPFD_CLOEXEC, 3);
+  close(first);
+  return file;
+}
+
 const char* open_record() {
   if (record) return nullptr;
   if (file_size_limit() <= sizeof *record) return "the file size limit (ulimit -f) is too low";
-  const int file = memfd_create("inquest", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-  if (file < 0) return "no file descriptor was free";
-  // Low numbers are the application's, which may dup2 onto them or expect open to return them.
-  memfd = fcntl(file, F_DUPFD_CLOEXEC, 200);
-  if (memfd < 0) memfd = fcntl(file, F_DUPFD_CLOEXEC, 3);
-  close(file);
+  memfd = open_memory_file("inquest");
+  if (memfd < 0) return "no file descriptor was free";
 
   struct stat status{};
   const bool sized = ftruncate(memfd, sizeof *record) == 0 && fcntl(memfd, F_ADD_SEALS, F_SEAL_SHRINK) == 0 &&
@@ -103,6 +110,7 @@ bool activate() {
   if (open_record() != nullptr) return false;
 
   pthread_atfork(nullptr, nullptr, [] { record = nullptr; });
+  checking = is_switched_on("INQUEST_CHECK");
   take_ending_signals();
   find_python();
   take_snapshot(Threads::none);

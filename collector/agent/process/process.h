@@ -14,6 +14,9 @@ void start();
 // False in a child of fork or vfork, which must write nothing. Signal-safe.
 bool is_owner();
 
+// -1 on failure. Signal-safe.
+int open_memory_file(const char* name);
+
 // Makes the record if there is none. On failure it returns why, else null. Signal-safe.
 const char* open_record();
 

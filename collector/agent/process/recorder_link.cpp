@@ -139,6 +139,17 @@ void say(std::string_view line) {
   sigtimedwait(&raised, nullptr, &at_once);
 }
 
+// Prints the recorder's line, if it has one, and closes the connection. Returns whether it answered.
+bool pass_on_reply(int connection, std::int64_t deadline) {
+  std::array<char, PATH_MAX + 512> reply;
+  pollfd waiting{connection, POLLIN};
+  while (poll(&waiting, 1, 100) <= 0 && steady_time() < deadline) continue;
+  const ssize_t size = recv(connection, reply.data(), reply.size(), 0);
+  close(connection);
+  if (size > 0 && reply[0] != '\0') say({reply.data(), static_cast<std::size_t>(size)});
+  return size > 0;
+}
+
 bool adopts_orphans() {
   int subreaper = 0;
   prctl(PR_GET_CHILD_SUBREAPER, &subreaper);
@@ -163,22 +174,20 @@ void attach_to_recorder() {
 }
 
 const char* await_recorder() {
-  static std::array<char, PATH_MAX + 512> reply;
   const std::int64_t deadline = steady_time() + kPublishTimeout;
   // A recorder may be just leaving, or be killed while it works.
   for (int attempt = 0; attempt < 3; ++attempt) {
-    pollfd connection{greet(flight::Greeting::dying), POLLIN};
-    if (connection.fd < 0) break;
-    while (poll(&connection, 1, 100) <= 0 && steady_time() < deadline) continue;
-    const ssize_t size = recv(connection.fd, reply.data(), reply.size(), 0);
-    close(connection.fd);
-    if (size > 0) {
-      if (reply[0] != '\0') say({reply.data(), static_cast<std::size_t>(size)});
-      return nullptr;
-    }
+    const int connection = greet(flight::Greeting::dying);
+    if (connection < 0) break;
+    if (pass_on_reply(connection, deadline)) return nullptr;
     if (steady_time() >= deadline) return "the recorder did not answer in time";
   }
   return record_file() < 0 ? "the program closed the flight record" : "inquest-recorder could not be started";
+}
+
+void await_warning() {
+  const int connection = adopts_orphans() ? -1 : greet(flight::Greeting::race);
+  if (connection >= 0) pass_on_reply(connection, steady_time() + (5 * kSecond));
 }
 
 void say_not_recorded(std::string_view why) {

@@ -15,6 +15,9 @@ void attach_to_recorder();
 // line. If there was no answer it returns why, else null. Signal-safe.
 const char* await_recorder();
 
+// Has the recorder word the newest race, since only it can name a line, and prints that.
+void await_warning();
+
 // The line for such a failure. Signal-safe; call it with signals blocked.
 void say_not_recorded(std::string_view why);
 

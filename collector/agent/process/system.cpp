@@ -105,4 +105,9 @@ std::string_view variable(std::string_view name) {
   return {};
 }
 
+bool is_switched_on(std::string_view name) {
+  constexpr std::array<std::string_view, 5> kOff = {"", "0", "no", "off", "false"};
+  return std::ranges::count(kOff, variable(name)) == 0;
+}
+
 }  // namespace inquest::agent

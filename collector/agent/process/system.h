@@ -128,4 +128,7 @@ void tell_valgrind(Valgrind request, Word argument);
 // Like getenv, which is not on the list of signal-safe functions. Empty if the variable is not set.
 std::string_view variable(std::string_view name);
 
+// Whether a variable is set, and to something other than 0, no, off or false.
+bool is_switched_on(std::string_view name);
+
 }  // namespace inquest::agent

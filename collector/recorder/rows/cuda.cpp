@@ -1,6 +1,9 @@
+#include <fmt/format.h>
+
 #include <set>
 #include <unordered_map>
 
+#include "collector/gpu_dump/gpu_dump.h"
 #include "collector/recorder/rows/describe.h"
 
 namespace inquest::recorder {
@@ -26,13 +29,8 @@ class CudaDescriber {
     for (const auto& entry : cuda_.allocations.entries()) {
       if (entry.key != 0) add(entry.value);
     }
-    for (std::uint64_t age = 0; age < cuda_.freed.size(); ++age) {
-      const flight::FreedAllocation& freed = cuda_.freed.at_age(age);
-      if (freed.allocation.address == 0) continue;
-      store::Allocation& row = add(freed.allocation);
-      row.freed = freed.order;
-      row.freed_site = site(freed.trace);
-    }
+    add(to_.client.record().violation.heap_block);
+    for (std::uint64_t age = 0; age < cuda_.freed.size(); ++age) add(cuda_.freed.at_age(age));
   }
 
   void add_error(const char* which, const flight::CudaError& error) {
@@ -59,7 +57,8 @@ class CudaDescriber {
  private:
   store::MaybeInteger site(Word key) {
     const auto [known, is_new] = sites_.try_emplace(key);
-    if (const flight::Trace* trace = is_new ? traces_[key] : nullptr)
+    const flight::Trace single = {key / 2};
+    if (const flight::Trace* trace = !is_new ? nullptr : key % 2 == 0 ? &single : traces_[key])
       known->second = to_.stacks.add_returns(to_.space, *trace);
     return known->second;
   }
@@ -71,11 +70,36 @@ class CudaDescriber {
                           text_of(allocation.call), site(allocation.trace), allocation.born});
   }
 
+  void add(const flight::FreedAllocation& freed) {
+    if (freed.allocation.address == 0) return;
+    store::Allocation& row = add(freed.allocation);
+    if (freed.order == 0) return;
+    row.freed = freed.order;
+    row.freed_site = site(freed.trace);
+  }
+
   Description& to_;
   const flight::Cuda& cuda_;
   std::unordered_map<Word, const flight::Trace*> traces_;
   std::unordered_map<Word, store::MaybeInteger> sites_;
 };
+
+void add_kernel_fault(Description& to) {
+  const int file = to.client.record().cuda.core_dump;
+  const auto fault =
+      file > 0 ? read_gpu_dump(fmt::format("/proc/{}/fd/{}", to.client.pid(), file)) : std::nullopt;
+  if (!fault) return;
+  const auto text = [](const KernelFault::Index& index) {
+    return fmt::format("({})", fmt::join(index, ","));
+  };
+  store::KernelFault row{to.process, fault->exception, to.stacks.add_named(fault->stack)};
+  if (fault->block) row.block = text(*fault->block);
+  if (fault->threads) {
+    row.first_thread = text(fault->threads->first);
+    row.last_thread = text(fault->threads->second);
+  }
+  to.rows.kernel_faults.push_back(row);
+}
 
 }  // namespace
 
@@ -92,6 +116,7 @@ void describe_cuda(Description& description) {
   describer.add_error("sticky", cuda.first_sticky_error);
   describer.add_error("last", cuda.last_error);
   describer.add_launches();
+  add_kernel_fault(description);
 }
 
 std::vector<Word> addresses_of_interest(const store::Record& rows) {

@@ -127,6 +127,7 @@ store::Record describe(const Client& client, store::Integer process, Modules& mo
   if (client.dying() || !client.ended_at()) describe_threads(description);
   describe_mpi(description);
   describe_cuda(description);
+  describe_checks(description);
   return std::move(rows);
 }
 

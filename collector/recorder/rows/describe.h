@@ -26,6 +26,10 @@ store::Record describe(const Client& client, store::Integer process, Modules& mo
 
 void describe_mpi(Description& description);
 void describe_cuda(Description& description);
+void describe_checks(Description& description);
+
+// The line that a process prints about its newest race.
+std::string warning_of_race(Client& client, Modules& modules);
 
 // The few addresses that the driver should be asked about, and then its answers.
 std::vector<Word> addresses_of_interest(const store::Record& rows);

@@ -71,7 +71,8 @@ void Module::read_headers(std::string_view image) {
 }
 
 bool Module::is_agent() const {
-  return base_name(row_.path).starts_with("libinquest.so");
+  const std::string_view name = base_name(row_.path);
+  return name.starts_with("libinquest.so") || name.starts_with("libinquest-check.so");
 }
 
 std::string_view Module::file_bytes() {

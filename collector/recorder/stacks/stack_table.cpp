@@ -1,5 +1,6 @@
 #include "collector/recorder/stacks/stack_table.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <sstream>
 
@@ -11,22 +12,30 @@ store::MaybeText unless_empty(const std::string& text) {
 }
 
 // Each line reads:  File "halo.py", line 12 in exchange
-void add_python_rows(const std::string& trace, store::Integer number, std::vector<store::Frame>& rows) {
+Stack python_stack(const std::string& trace) {
   constexpr std::string_view kFile = "  File \"";
   constexpr std::string_view kLine = "\", line ";
   constexpr std::string_view kIn = " in ";
   std::istringstream lines(trace);
-  store::Integer depth = 0;
+  Stack stack;
   for (std::string line; std::getline(lines, line);) {
     const std::size_t file_end = line.rfind(kLine);
     const std::size_t line_end = line.find(kIn, file_end);
     if (!line.starts_with(kFile) || line_end == std::string::npos) continue;
-    rows.push_back({.stack = number,
-                    .depth = depth++,
-                    .function = line.substr(line_end + kIn.size()),
-                    .file = line.substr(kFile.size(), file_end - kFile.size()),
-                    .line = std::strtol(&line[file_end + kLine.size()], nullptr, 10)});
+    stack.push_back({.function = line.substr(line_end + kIn.size()),
+                     .file = line.substr(kFile.size(), file_end - kFile.size()),
+                     .line = static_cast<int>(std::strtol(&line[file_end + kLine.size()], nullptr, 10))});
   }
+  return stack;
+}
+
+store::Frame row_of(const Frame& frame, store::Integer stack, store::Integer depth) {
+  return {.stack = stack,
+          .depth = depth,
+          .function = unless_empty(frame.function),
+          .file = unless_empty(frame.file),
+          .line = frame.line > 0 ? frame.line : store::MaybeInteger(),
+          .inlined = frame.inlined ? 1 : 0};
 }
 
 }  // namespace
@@ -52,8 +61,13 @@ store::MaybeInteger StackTable::add_returns(const AddressSpace& space,
 }
 
 store::MaybeInteger StackTable::add_python(const std::string& trace) {
-  store::Integer& number = python_[trace];
-  return number != 0 ? number : number = ++count_;
+  return add_named(python_stack(trace));
+}
+
+store::MaybeInteger StackTable::add_named(const Stack& stack) {
+  if (stack.empty()) return std::nullopt;
+  const auto known = std::ranges::find(named_, stack, &decltype(named_)::value_type::first);
+  return known != named_.end() ? known->second : named_.emplace_back(stack, ++count_).second;
 }
 
 std::vector<store::Frame> StackTable::rows(bool with_names) {
@@ -68,18 +82,15 @@ std::vector<store::Frame> StackTable::rows(bool with_names) {
         named = symbolizer->frames_at(offset, is_return);
       }
       for (const Frame& frame : named.empty() ? nameless : named) {
-        rows.push_back({.stack = number,
-                        .depth = depth++,
-                        .module = module ? module->id() : store::MaybeInteger(),
-                        .offset = offset,
-                        .function = unless_empty(frame.function),
-                        .file = unless_empty(frame.file),
-                        .line = frame.line > 0 ? frame.line : store::MaybeInteger(),
-                        .inlined = frame.inlined ? 1 : 0});
+        store::Frame& row = rows.emplace_back(row_of(frame, number, depth++));
+        if (module) row.module = module->id();
+        row.offset = offset;
       }
     }
   }
-  for (const auto& [trace, number] : python_) add_python_rows(trace, number, rows);
+  for (const auto& [stack, number] : named_) {
+    for (store::Integer depth = 0; const Frame& frame : stack) rows.push_back(row_of(frame, number, depth++));
+  }
   return rows;
 }
 

@@ -17,6 +17,7 @@ class StackTable {
   store::MaybeInteger add(const AddressSpace& space, std::span<const CodeAddress> frames);
   store::MaybeInteger add_returns(const AddressSpace& space, std::span<const Word> return_addresses);
   store::MaybeInteger add_python(const std::string& trace);
+  store::MaybeInteger add_named(const Stack& stack);
 
   std::vector<store::Frame> rows(bool with_names);
 
@@ -24,7 +25,7 @@ class StackTable {
   using Key = std::tuple<Module*, Word, bool>;
 
   std::map<std::vector<Key>, store::Integer> native_;
-  std::map<std::string, store::Integer> python_;
+  std::vector<std::pair<Stack, store::Integer>> named_;
   std::map<Key, Stack> names_;
   store::Integer count_ = 0;
 };

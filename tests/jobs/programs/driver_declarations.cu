@@ -8,6 +8,8 @@ using namespace inquest::agent;
 
 static_assert(kCudaNotReady == CUDA_ERROR_NOT_READY);
 static_assert(kCudaNotInitialized == CUDA_ERROR_NOT_INITIALIZED);
+static_assert(kCudaRelaxedCapture == CU_STREAM_CAPTURE_MODE_RELAXED);
+static_assert(kCudaStreamInLaunchConfig == offsetof(CUlaunchConfig, hStream));
 static_assert(kCudaMemoryHost == CU_MEMORYTYPE_HOST);
 static_assert(kCudaPointerAttributes ==
               std::array<int, 5>{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
@@ -31,3 +33,9 @@ static_assert(is_sticky(CUDA_ERROR_ILLEGAL_ADDRESS) && is_sticky(CUDA_ERROR_ASSE
 [[maybe_unused]] constexpr CUresult (*kUnmap)(CUdeviceptr, size_t) = cuMemUnmap;
 [[maybe_unused]] constexpr CUresult (*kLaunch)(const CUlaunchConfig*, CUfunction, void**,
                                                void**) = cuLaunchKernelEx;
+[[maybe_unused]] constexpr CUresult (*kPlainLaunch)(CUfunction, unsigned, unsigned, unsigned, unsigned,
+                                                    unsigned, unsigned, unsigned, CUstream, void**,
+                                                    void**) = cuLaunchKernel;
+[[maybe_unused]] constexpr CUresult (*kCopy)(CUdeviceptr, CUdeviceptr, size_t, CUstream) = cuMemcpyAsync;
+[[maybe_unused]] constexpr CUresult (*kGraph)(CUgraphExec, CUstream) = cuGraphLaunch;
+[[maybe_unused]] constexpr CUresult (*kParameter)(CUkernel, size_t, size_t*, size_t*) = cuKernelGetParamInfo;

@@ -3,6 +3,7 @@ set(folder ${PROJECT_BINARY_DIR}/tests/stand_ins)
 
 add_library(stand_in_driver SHARED driver.cpp)
 target_include_directories(stand_in_driver PUBLIC include)
+target_compile_definitions(stand_in_driver PRIVATE SAMPLE_DUMP="${CMAKE_CURRENT_SOURCE_DIR}/kernel-fault.gpucore")
 target_link_options(stand_in_driver PRIVATE LINKER:-Bsymbolic)
 set_target_properties(stand_in_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${folder})
 

@@ -8,6 +8,8 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
+#include <list>
 #include <map>
 #include <set>
 #include <sstream>
@@ -17,7 +19,14 @@ namespace {
 
 constexpr std::size_t kDeviceBytes = std::size_t{1} << 32;
 constexpr std::size_t kGranule = 2 << 20;
-enum Error { kOk = 0, kInvalidValue = 1, kOutOfMemory = 2, kInvalidDevice = 101, kIllegalAddress = 700 };
+enum Error {
+  kOk = 0,
+  kInvalidValue = 1,
+  kOutOfMemory = 2,
+  kInvalidDevice = 101,
+  kNotReady = 600,
+  kIllegalAddress = 700
+};
 enum class Kind { device, managed, pinned };
 
 struct Block {
@@ -31,6 +40,8 @@ std::size_t used = 0;
 std::map<char*, Block> blocks;
 int sticky_error = kOk;
 const char* running_kernel = "";
+const void* const kLegacyStream = reinterpret_cast<void*>(1);
+std::set<const void*> busy_streams;
 
 char* map(std::size_t bytes, int protection) {
   return static_cast<char*>(
@@ -78,6 +89,16 @@ bool names_a_gpu_twice() {
 const char* name_of(const void* kernel) {
   Dl_info symbol{};
   return dladdr(kernel, &symbol) != 0 && symbol.dli_sname ? symbol.dli_sname : "";
+}
+
+// It writes a dump that was taken on an H200. Like the real driver, it then aborts or swallows the error.
+bool dumps_core() {
+  const char* file = std::getenv("CUDA_COREDUMP_FILE");
+  const char* flags = std::getenv("CUDA_COREDUMP_GENERATION_FLAGS");
+  if (!std::getenv("CUDA_ENABLE_COREDUMP_ON_EXCEPTION") || !file) return false;
+  std::ofstream(file) << std::ifstream(SAMPLE_DUMP).rdbuf();
+  if (!flags || !std::strstr(flags, "skip_abort")) std::abort();
+  return true;
 }
 
 }  // namespace
@@ -142,15 +163,51 @@ int cuMemcpy(char* to, char* from, std::size_t bytes) {
   return sticky_error;
 }
 
-int cuLaunchKernel(const void* kernel) {
+int cuLaunchKernel(const void* kernel, int, int, int, int, int, int, int, const void* stream) {
+  if (std::strstr(name_of(kernel), "slow")) busy_streams.insert(stream ? stream : kLegacyStream);
   if (sticky_error == kOk && !std::strstr(running_kernel, "stray")) running_kernel = name_of(kernel);
   return sticky_error;
 }
 
 int cuCtxSynchronize() {
   while (std::strstr(running_kernel, "endless")) usleep(1000);
-  if (std::strstr(running_kernel, "stray")) sticky_error = kIllegalAddress;
+  if (std::strstr(running_kernel, "stray") && !dumps_core()) sticky_error = kIllegalAddress;
+  busy_streams.clear();
   return sticky_error;
+}
+
+int cuStreamSynchronize(const void* stream) {
+  busy_streams.erase(stream ? stream : kLegacyStream);
+  return sticky_error;
+}
+int cuStreamQuery(const void* stream) {
+  return busy_streams.contains(stream) ? kNotReady : sticky_error;
+}
+int cuStreamIsCapturing(const void* /*stream*/, int* status) {
+  *status = 0;
+  return kOk;
+}
+int cuThreadExchangeStreamCaptureMode(int* /*mode*/) {
+  return kOk;
+}
+int cuStreamCreate(const void** stream) {
+  static std::list<char> streams;
+  *stream = &streams.emplace_back();
+  return kOk;
+}
+int cuStreamDestroy(const void* stream) {
+  busy_streams.erase(stream);
+  return kOk;
+}
+int cuEventSynchronize() {
+  return sticky_error;
+}
+
+// Every kernel of the tests takes one pointer.
+int cuFuncGetParamInfo(const void* /*kernel*/, std::size_t index, std::size_t* offset, std::size_t* size) {
+  *offset = 0;
+  *size = sizeof(void*);
+  return index == 0 ? kOk : kInvalidValue;
 }
 
 int cuFuncGetName(const char** name, const void* kernel) {
@@ -181,9 +238,20 @@ int cuGetProcAddress_v2(const char* name, void** function) {
   // The agent exports some of these names, and only the driver's own will do.
   static const std::map<std::string, void*> functions = {
 #define ENTRY(symbol) {#symbol, reinterpret_cast<void*>(symbol)}
-      ENTRY(cuInit),         ENTRY(cuMemAlloc),      ENTRY(cuMemAllocAsync), ENTRY(cuMemAllocManaged),
-      ENTRY(cuMemHostAlloc), ENTRY(cuMemFree),       ENTRY(cuMemFreeAsync),  ENTRY(cuMemcpy),
-      ENTRY(cuLaunchKernel), ENTRY(cuCtxSynchronize)};
+      ENTRY(cuInit),
+      ENTRY(cuMemAlloc),
+      ENTRY(cuMemAllocAsync),
+      ENTRY(cuMemAllocManaged),
+      ENTRY(cuMemHostAlloc),
+      ENTRY(cuMemFree),
+      ENTRY(cuMemFreeAsync),
+      ENTRY(cuMemcpy),
+      ENTRY(cuLaunchKernel),
+      ENTRY(cuCtxSynchronize),
+      ENTRY(cuStreamCreate),
+      ENTRY(cuStreamDestroy),
+      ENTRY(cuStreamSynchronize),
+      ENTRY(cuEventSynchronize)};
   *function = functions.at(name);
   return kOk;
 }

@@ -48,7 +48,28 @@ cudaError_t cudaMemcpy(void* to, const void* from, std::size_t bytes, cudaMemcpy
 cudaError_t cudaDeviceSynchronize() {
   return started("cuCtxSynchronize");
 }
-cudaError_t cudaLaunchKernel(const void* kernel, int /*blocks*/, int /*threads*/, void** /*arguments*/,
-                             std::size_t /*shared*/, cudaStream_t /*stream*/) {
-  return started("cuLaunchKernel", kernel);
+cudaError_t cudaLaunchKernel(const void* kernel, int /*blocks*/, int /*threads*/, void** arguments,
+                             std::size_t /*shared*/, cudaStream_t stream) {
+  return started("cuLaunchKernel", kernel, 1, 1, 1, 1, 1, 1, 0, stream, arguments, nullptr);
+}
+cudaError_t cudaFreeHost(void* pointer) {
+  return cudaFree(pointer);
+}
+cudaError_t cudaStreamCreate(cudaStream_t* stream) {
+  return started("cuStreamCreate", stream);
+}
+cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+  return started("cuStreamDestroy", stream);
+}
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+  return started("cuStreamSynchronize", stream);
+}
+cudaError_t cudaEventCreate(cudaEvent_t* /*event*/) {
+  return cudaSuccess;
+}
+cudaError_t cudaEventRecord(cudaEvent_t /*event*/, cudaStream_t /*stream*/) {
+  return cudaSuccess;
+}
+cudaError_t cudaEventSynchronize(cudaEvent_t event) {
+  return started("cuEventSynchronize", event);
 }

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "collector/agent/check/blocks.h"
+#include "collector/agent/check/messages.h"
+
+// The checks that compare memory with the open requests. Thread-safe, and not signal-safe.
+namespace inquest::agent {
+
+// `own` is the receive's request, or zero.
+void check_overlap(const Message& receive, Word own);
+void note_open_receive(const Message& receive, Word handle, std::uint64_t serial);
+
+// Before a block is freed.
+void check_not_in_use(const Block& block);
+
+}  // namespace inquest::agent
