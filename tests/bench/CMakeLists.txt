@@ -19,6 +19,8 @@ function(bench_command name)
 endfunction()
 
 bench_program(call_overhead call_overhead.cpp mpi_openmpi)
+set_source_files_properties(halo_exchange.cu PROPERTIES LANGUAGE CXX)
+bench_program(halo_exchange halo_exchange.cu mpi_openmpi)
 bench_program(empty_rank empty_rank.c mpi_openmpi)
 bench_command(call_overhead-fortran DEPENDS call_overhead.F90 COMMAND mpif90.openmpi -O2 ${here}/call_overhead.F90)
 
@@ -50,6 +52,10 @@ bench_command(librival-cpptrace.so ${rival} -DRIVAL_CPPTRACE -I${conda}/include 
 find_program(NVCC nvcc PATHS /usr/local/cuda/bin)
 if(NVCC)
   bench_command(gpu_overhead DEPENDS gpu_overhead.cu COMMAND ${NVCC} -O2 -g -arch=all-major ${here}/gpu_overhead.cu -ldl)
+  bench_command(halo_exchange-gpu DEPENDS halo_exchange.cu COMMAND_EXPAND_LISTS
+    COMMAND ${NVCC} -O2 -DOMPI_SKIP_MPICXX ${here}/halo_exchange.cu
+      "-I$<JOIN:$<TARGET_PROPERTY:mpi_openmpi,INTERFACE_INCLUDE_DIRECTORIES>,;-I>"
+      $<TARGET_PROPERTY:mpi_openmpi,INTERFACE_LINK_LIBRARIES>)
   add_custom_target(gpu_overhead)
-  add_dependencies(gpu_overhead gpu_overhead-bench)
+  add_dependencies(gpu_overhead gpu_overhead-bench halo_exchange-gpu-bench)
 endif()

@@ -4,6 +4,7 @@ import argparse
 import sys
 from collections.abc import Callable, Iterator
 
+import checks
 import crashes
 import healthy_jobs
 import texts
@@ -14,6 +15,7 @@ TABLES: dict[str, list[Benchmark]] = {
     "goals": [
         healthy_jobs.message, healthy_jobs.requests, healthy_jobs.lammps, healthy_jobs.start_up, crashes.one_crash,
         crashes.node_crash, texts.large_log, texts.pasted_ranks, texts.small_ticket, texts.triage,
+        checks.checked_halo,
     ],
     "wide": [
         healthy_jobs.languages, crashes.large_binary, crashes.many_threads, crashes.many_allocations, texts.odd_logs,

@@ -42,7 +42,7 @@ std::size_t size_of(const Frame& frame) {
 }
 
 bool is_inquest(const Frame& frame) {
-  return contains(frame.module, "libinquest.so");
+  return contains(frame.module, "libinquest.so") || contains(frame.module, "libinquest-check.so");
 }
 
 // Without symbols the trampoline goes by the name of whatever the C library exports before it.
