@@ -8,13 +8,13 @@ add_custom_command(OUTPUT ${man_pages}/inquest.1 DEPENDS inquest ${prose}
   COMMAND inquest man-pages ${PROJECT_SOURCE_DIR}/packaging/man ${man_pages})
 # Everything that is installed, and no test.
 add_custom_target(product ALL DEPENDS ${man_pages}/inquest.1)
-add_dependencies(product inquest inquest_agent inquest-recorder)
+add_dependencies(product inquest inquest_agent inquest-probe inquest-recorder)
 
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(lib/cmake/Inquest/InquestConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME core)
-install(TARGETS inquest inquest-recorder DESTINATION bin)
+install(TARGETS inquest inquest-probe inquest-recorder DESTINATION bin)
 install(TARGETS inquest_agent inquest-check DESTINATION lib)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/cmake ${PROJECT_BINARY_DIR}/lib/pkgconfig DESTINATION lib)
 install(DIRECTORY signatures DESTINATION share/inquest)
@@ -32,7 +32,7 @@ if(TARGET inquest-gui)
   install(FILES gui/inquest.svg DESTINATION share/icons/hicolor/scalable/apps COMPONENT gui)
 endif()
 
-set(programs inquest inquest-recorder)
+set(programs inquest inquest-probe inquest-recorder)
 if(INQUEST_BUNDLE)
   # An RPATH, unlike a RUNPATH, comes before LD_LIBRARY_PATH, where a cluster's modules put older libraries.
   set_target_properties(${programs} PROPERTIES

@@ -1,5 +1,6 @@
 add_subdirectory(agent)
 add_subdirectory(gpu_dump)
+add_subdirectory(doctor)
 add_subdirectory(recorder)
 add_subdirectory(store)
 add_subdirectory(symbols)

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "analyzer/cli/analyze.h"
+#include "analyzer/cli/doctor.h"
 #include "analyzer/cli/report.h"
 #include "analyzer/cli/run.h"
 #include "analyzer/cli/score.h"
@@ -29,6 +30,12 @@ CLI::Option* add_audience(CLI::App& command, Audience& audience) {
       .add_option_function<std::string>("--audience", choose, "For site, names are kept; secrets never are")
       ->check(CLI::IsMember({"public", "site"}))
       ->default_str("public");
+}
+
+// Otherwise the user would take the output for redacted.
+void check_redacted(const CLI::Option& audience, const std::string& format) {
+  if (audience && (format == "text" || format == "json"))
+    throw CLI::ValidationError("--audience", "only markdown and html are redacted");
 }
 
 // Each function below declares one command, which stores its exit status when it has run.
@@ -80,9 +87,7 @@ void add_analyze(CLI::App& app, int& status) {
   command->add_option("--sysroot", options->binaries.sysroot, "The job's file system, or / if it is this one")
       ->type_name("DIR");
   command->callback([options, audience, &status] {
-    // Otherwise the user would take the output for redacted.
-    if (*audience && (options->format == "text" || options->format == "json"))
-      throw CLI::ValidationError("--audience", "only markdown and html are redacted");
+    check_redacted(*audience, options->format);
     status = analyze(*options);
   });
 }
@@ -96,6 +101,42 @@ void add_report(CLI::App& app, int& status) {
   command->add_flag("-f,--force", options->force, "Replace the file if it exists");
   command->add_flag("--full", options->list_all, "List every value that was replaced");
   command->callback([options, &status] { status = report(*options); });
+}
+
+void add_doctor(CLI::App& app, int& status) {
+  auto options = std::make_shared<DoctorOptions>();
+  CLI::App* command = app.add_subcommand("doctor", "Test an installation of MPI and CUDA before a job fails");
+  const auto add_positive = [&](const char* name, auto& value, const char* type, const char* help) {
+    return command->add_option(name, value, help)
+        ->type_name(type)
+        ->check(CLI::PositiveNumber.description(""));
+  };
+  add_format(*command, options->format, {"text", "json", "markdown", "html"});
+  const CLI::Option* audience = add_audience(*command, options->audience);
+  command->add_option("--mpi-library", options->prober.mpi_library, "By default the launcher's own")
+      ->type_name("FILE");
+  command->add_option("--memory", options->memory, "The kinds to test, with commas; by default all")
+      ->check(CLI::IsMember(std::vector<std::string>(probe::kMemoryNames.begin(), probe::kMemoryNames.end())))
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  add_positive("--gpus", options->plan.expected_gpus, "N", "Fail a node whose ranks see fewer GPUs");
+  command->add_flag("--no-fixes", options->no_fixes, "Do not try the fixes of a failure");
+  add_positive("--crashes", options->plan.crashes, "N", "Stop after so many; a hang counts as three")
+      ->capture_default_str();
+  add_positive("--hang-timeout", options->prober.hang_timeout, "SECONDS",
+               "Take so long a standstill for a hang");
+  add_positive("--launch-timeout", options->prober.launch_timeout, "SECONDS",
+               "Stop a launch that takes longer")
+      ->capture_default_str();
+  command->add_option("-o,--output", options->prober.folder, "Keep the cases of failed launches here")
+      ->type_name("DIR");
+  command->add_option("LAUNCHER", options->plan.launcher, "With its options and no program, after --")
+      ->required();
+  command->positionals_at_end();
+  command->callback([options, audience, &status] {
+    check_redacted(*audience, options->format);
+    status = run_doctor(*options);
+  });
 }
 
 void add_triage(CLI::App& app, int& status) {
@@ -156,6 +197,7 @@ int run_command_line(int argc, char** argv) {
   add_snapshot(app, status);
   add_analyze(app, status);
   add_report(app, status);
+  add_doctor(app, status);
   add_triage(app, status);
   add_score(app, status);
   add_signatures(app, status);

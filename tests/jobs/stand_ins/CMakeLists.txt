@@ -1,7 +1,7 @@
 # Stand-ins for what a machine without a GPU or a vendor's MPI lacks.
 set(folder ${PROJECT_BINARY_DIR}/tests/stand_ins)
 
-add_library(stand_in_driver SHARED driver.cpp)
+add_library(stand_in_driver SHARED devices.cpp driver.cpp)
 target_include_directories(stand_in_driver PUBLIC include)
 target_compile_definitions(stand_in_driver PRIVATE SAMPLE_DUMP="${CMAKE_CURRENT_SOURCE_DIR}/kernel-fault.gpucore")
 target_link_options(stand_in_driver PRIVATE LINKER:-Bsymbolic)
@@ -11,6 +11,15 @@ set_target_properties(stand_in_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LI
 add_library(stand_in_runtime STATIC runtime.cpp)
 target_compile_options(stand_in_runtime PRIVATE -O0)
 target_link_libraries(stand_in_runtime PUBLIC stand_in_driver ${CMAKE_DL_LIBS})
+
+add_library(stand_in_refusing_driver SHARED refusing_driver.cpp)
+target_link_options(stand_in_refusing_driver PRIVATE LINKER:-Bsymbolic)
+set_target_properties(stand_in_refusing_driver PROPERTIES
+  OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${folder}/refusing)
+
+add_library(staging_mpi MODULE staging_mpi.cpp)
+set_target_properties(staging_mpi PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${folder})
+add_dependencies(job_programs stand_in_refusing_driver staging_mpi)
 
 function(vendor_mpi vendor file version)
   add_library(stand_in_${vendor} MODULE vendor_mpi.cpp)
