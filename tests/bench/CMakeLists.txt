@@ -54,7 +54,7 @@ if(NVCC)
   bench_command(gpu_overhead DEPENDS gpu_overhead.cu COMMAND ${NVCC} -O2 -g -arch=all-major ${here}/gpu_overhead.cu -ldl)
   bench_command(halo_exchange-gpu DEPENDS halo_exchange.cu COMMAND_EXPAND_LISTS
     COMMAND ${NVCC} -O2 -DOMPI_SKIP_MPICXX ${here}/halo_exchange.cu
-      "-I$<JOIN:$<TARGET_PROPERTY:mpi_openmpi,INTERFACE_INCLUDE_DIRECTORIES>,;-I>"
+      "-I$<JOIN:$<TARGET_PROPERTY:mpi_openmpi,INTERFACE_INCLUDE_DIRECTORIES>,$<SEMICOLON>-I>"
       $<TARGET_PROPERTY:mpi_openmpi,INTERFACE_LINK_LIBRARIES>)
   add_custom_target(gpu_overhead)
   add_dependencies(gpu_overhead gpu_overhead-bench halo_exchange-gpu-bench)
