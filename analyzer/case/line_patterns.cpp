@@ -20,7 +20,7 @@ LinePatterns::Id LinePatterns::add(const std::string& pattern) {
   const auto id = static_cast<Id>(patterns_.size());
   patterns_.push_back(std::move(added));
   for (const std::string& literal : outline.literals) literals_.add(literal, id);
-  return ids_[pattern] = id;
+  return ids_[patterns_.back()->text] = id;
 }
 
 const RE2& LinePatterns::regex(Id id) const {

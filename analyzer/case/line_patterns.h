@@ -3,11 +3,11 @@
 #include <re2/re2.h>
 
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "analyzer/case/literal_set.h"
@@ -43,7 +43,7 @@ class LinePatterns {
   };
   std::vector<std::unique_ptr<Pattern>> patterns_;
   LiteralSet literals_;
-  std::map<std::string, Id> ids_;
+  std::unordered_map<std::string_view, Id> ids_;
 };
 
 }  // namespace inquest

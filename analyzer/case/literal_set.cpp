@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace inquest {
 namespace {
@@ -14,50 +15,58 @@ std::uint64_t shift_in(std::uint64_t window, char byte) {
   return window << 8 | static_cast<unsigned char>(byte) | 0x20;
 }
 
-std::uint16_t hash_of(std::uint64_t window) {
-  return static_cast<std::uint16_t>(static_cast<std::uint32_t>(window) * 0x9E3779B1U >> 16);
+std::uint32_t hash_of(std::uint64_t window, int bits) {
+  return static_cast<std::uint32_t>(window) * 0x9E3779B1U >> (32 - bits);
 }
 
 bool ends_at(std::string_view text, std::size_t end, const std::string& literal) {
-  return end >= literal.size() &&
-         strncasecmp(&text[end - literal.size()], literal.data(), literal.size()) == 0;
+  return literal.empty() || (end >= literal.size() &&
+                             strncasecmp(&text[end - literal.size()], literal.data(), literal.size()) == 0);
 }
 
 }  // namespace
 
 void LiteralSet::add(std::string_view literal, Tag tag) {
-  Entry entry{0, 0, literals_.emplace_back(literal), tag};
+  literals_.emplace_back(literal);
+  Entry& entry = entries_.emplace_back(Entry{.tag = tag});
   for (const char byte : literal) {
     entry.tail = shift_in(entry.tail, byte);
     entry.mask = entry.mask << 8 | 0xFF;
   }
-  if (literal.size() < kTail - 1) return short_.push_back(std::move(entry));
-  // One that is a byte too short is filed under every byte that may come before it.
-  for (std::uint64_t before = 0; before < (literal.size() < kTail ? 256 : 1); ++before) {
-    if (before != 0 && (before & 0x20) == 0) continue;
-    const std::uint16_t hash = hash_of(entry.tail | before << 24);
-    used_.set(hash);
-    by_tail_[hash].push_back(entry);
+  const bool is_hashed = literal.size() >= kTail - 1;
+  entry.next =
+      std::exchange(is_hashed ? buckets_[hash_of(entry.tail, kBucketBits)] : too_short_, entries_.size());
+  // One that is a byte too short passes the filter after any byte.
+  for (std::uint64_t before = 0; is_hashed && before < (literal.size() < kTail ? 256 : 1); ++before) {
+    if (literal.size() < kTail && (before & 0x20) == 0 && before != 0) continue;
+    const std::uint32_t bit = hash_of(entry.tail | before << 24, kFilterBits);
+    filter_[bit / 64] |= std::uint64_t{1} << bit % 64;
   }
 }
 
 std::vector<LiteralSet::Tag> LiteralSet::find(std::string_view text) const {
   std::vector<Tag> found;
+  const std::uint64_t* filter = filter_.data();
   std::uint64_t window = 0;
   for (std::size_t end = 1; end <= text.size(); ++end) {
     window = shift_in(window, text[end - 1]);
-    if (!used_[hash_of(window)]) [[likely]]
+    if (const std::uint32_t bit = hash_of(window, kFilterBits); (filter[bit / 64] >> bit % 64 & 1) == 0)
+        [[likely]]
       continue;
-    for (const Entry& entry : by_tail_.at(hash_of(window))) {
-      if ((window & entry.mask) == entry.tail && ends_at(text, end, entry.literal))
-        found.push_back(entry.tag);
+    for (const std::uint64_t key : {window, window & 0xFFFFFF}) {
+      for (std::uint32_t link = buckets_[hash_of(key, kBucketBits)]; link != 0;
+           link = entries_[link - 1].next) {
+        const Entry& entry = entries_[link - 1];
+        if ((window & entry.mask) == entry.tail && ends_at(text, end, literals_[link - 1]))
+          found.push_back(entry.tag);
+      }
     }
   }
-  for (const Entry& entry : short_) {
-    bool present = entry.literal.empty();
-    for (std::size_t end = 1; end <= text.size() && !present; ++end)
-      present = ends_at(text, end, entry.literal);
-    if (present) found.push_back(entry.tag);
+  for (std::uint32_t link = too_short_; link != 0; link = entries_[link - 1].next) {
+    bool present = false;
+    for (std::size_t end = 0; end <= text.size() && !present; ++end)
+      present = ends_at(text, end, literals_[link - 1]);
+    if (present) found.push_back(entries_[link - 1].tag);
   }
   std::ranges::sort(found);
   found.erase(std::ranges::unique(found).begin(), found.end());

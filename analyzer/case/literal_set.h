@@ -1,10 +1,8 @@
 #pragma once
 
-#include <bitset>
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
 namespace inquest {
@@ -24,16 +22,22 @@ class LiteralSet {
   [[nodiscard]] const std::vector<std::string>& literals() const { return literals_; }
 
  private:
+  static constexpr int kFilterBits = 18;
+  static constexpr int kBucketBits = 12;
+
+  // One for each literal. A link is an index plus one.
   struct Entry {
     std::uint64_t tail;  // its last bytes, folded
     std::uint64_t mask;  // which of those it has
-    std::string literal;
     Tag tag;
+    std::uint32_t next;
   };
-  // Literals by a hash of their last bytes.
-  std::bitset<65536> used_;
-  std::unordered_map<std::uint16_t, std::vector<Entry>> by_tail_;
-  std::vector<Entry> short_;
+
+  // Both by a hash of a literal's last bytes.
+  std::vector<std::uint64_t> filter_ = std::vector<std::uint64_t>(1 << kFilterBits >> 6);
+  std::vector<std::uint32_t> buckets_ = std::vector<std::uint32_t>(1 << kBucketBits);
+  std::uint32_t too_short_ = 0;  // to be hashed
+  std::vector<Entry> entries_;
   std::vector<std::string> literals_;
 };
 

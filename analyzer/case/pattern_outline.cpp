@@ -61,6 +61,18 @@ class Outliner {
     return run;
   }
 
+  // Most of a pattern is bytes that stand for themselves. The last of them may be repeated, and is left.
+  std::string_view take_plain() {
+    const auto is_plain = [](char byte) {
+      return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') ||
+             (byte >= ',' && byte <= '>' && byte != '.') || byte == ' ' || byte == '_';
+    };
+    const std::size_t count = std::ranges::find_if_not(rest_, is_plain) - rest_.begin();
+    const std::string_view plain = rest_.substr(0, std::max<std::size_t>(count, 1) - 1);
+    rest_.remove_prefix(plain.size());
+    return plain;
+  }
+
   Part alternatives() {
     Part all = sequence();
     while (take("|")) {
@@ -80,6 +92,10 @@ class Outliner {
       if (shortest(strings) > shortest(best)) best = strings;
     };
     while (!lost_ && !rest_.empty() && rest_[0] != '|' && rest_[0] != ')') {
+      if (const std::string_view plain = take_plain(); !plain.empty()) {
+        for (std::string& string : stretch) string += plain;
+        continue;
+      }
       const Part part = repeated();
       if (part.exact && part.strings.size() == 1) {
         for (std::string& string : stretch) string += part.strings[0];

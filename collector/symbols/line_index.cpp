@@ -68,7 +68,8 @@ Frame call_site_of(Dwarf_Die& inlined, Dwarf_Die& unit) {
 }  // namespace
 
 LineIndex::LineIndex(const ElfFile& file)
-    : dwarf_(dwarf_begin_elf(file.elf(), DWARF_C_READ, nullptr), &dwarf_end) {}
+    : inflated_(InflatedDwarf::of(file.elf())),
+      dwarf_(dwarf_begin_elf(inflated_ ? inflated_->elf() : file.elf(), DWARF_C_READ, nullptr), &dwarf_end) {}
 
 std::optional<Dwarf_Die> LineIndex::unit_at(std::uint64_t address) {
   Dwarf_Die unit;

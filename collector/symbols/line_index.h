@@ -9,6 +9,7 @@
 
 #include "collector/symbols/elf_file.h"
 #include "collector/symbols/frame.h"
+#include "collector/symbols/inflated_dwarf.h"
 
 namespace inquest {
 
@@ -29,6 +30,7 @@ class LineIndex {
 
   std::optional<Dwarf_Die> unit_at(std::uint64_t address);
 
+  std::unique_ptr<InflatedDwarf> inflated_;
   std::unique_ptr<Dwarf, decltype(&dwarf_end)> dwarf_;
   std::optional<std::vector<UnitRange>> unit_ranges_;
 };

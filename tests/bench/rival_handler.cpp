@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdio>
 
 #if defined(RIVAL_CPPTRACE)
 #include <cpptrace/cpptrace.hpp>
@@ -10,7 +11,6 @@
 #define BACKWARD_HAS_DW 1
 #include <backward.hpp>
 #else
-#include <spawn.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
@@ -25,7 +25,7 @@ namespace {
 
 void print_trace() {
 #if defined(RIVAL_CPPTRACE)
-  cpptrace::generate_trace().print();
+  std::fputs(cpptrace::generate_trace().to_string().c_str(), stderr);
 #elif defined(RIVAL_BACKWARD)
   backward::StackTrace trace;
   trace.load_here(64);
@@ -37,9 +37,10 @@ void print_trace() {
   const std::array<const char*, 5> words = {"eu-stack", "-p", pid.c_str(), std::getenv("EU_STACK_OPTIONS")};
   prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
   dup2(STDERR_FILENO, STDOUT_FILENO);
-  pid_t child = 0;
-  if (posix_spawnp(&child, words[0], nullptr, nullptr, const_cast<char* const*>(words.data()), nullptr) == 0)
-    waitpid(child, nullptr, 0);
+  // eu-stack cannot unwind a thread that is still inside posix_spawn.
+  const pid_t child = vfork();
+  if (child == 0) _exit(execvp(words[0], const_cast<char* const*>(words.data())));
+  waitpid(child, nullptr, 0);
 #endif
 }
 

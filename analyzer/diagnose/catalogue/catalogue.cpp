@@ -4,7 +4,10 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <deque>
+#include <future>
 #include <map>
+#include <span>
 #include <sstream>
 
 #include "analyzer/diagnose/catalogue/signature_file.h"
@@ -26,8 +29,26 @@ std::vector<fs::path> signature_files(const fs::path& folder, std::vector<std::s
   } catch (const fs::filesystem_error& error) {
     problems.push_back(fmt::format("{}: {}", folder.string(), error.code().message()));
   }
-  std::ranges::sort(files);
+  std::ranges::sort(files, {}, &fs::path::native);
   return files;
+}
+
+// Parses the files on other threads, a few batches ahead of `take`, which gets them in order.
+template <typename Take>
+void parse_ahead(std::span<const fs::path> files, Take take) {
+  constexpr std::size_t kBatch = 24;
+  constexpr std::size_t kBatchesAhead = 3;
+  std::deque<std::future<std::vector<SignatureFile>>> batches;
+  for (; !files.empty() || !batches.empty(); batches.pop_front()) {
+    while (!files.empty() && batches.size() < kBatchesAhead) {
+      const auto batch = files.first(std::min(files.size(), kBatch));
+      files = files.subspan(batch.size());
+      batches.push_back(std::async(std::launch::async | std::launch::deferred, [batch] {
+        return std::vector<SignatureFile>(batch.begin(), batch.end());
+      }));
+    }
+    for (const SignatureFile& file : batches.front().get()) take(file);
+  }
 }
 
 }  // namespace
@@ -37,20 +58,21 @@ Catalogue Catalogue::load(const std::vector<fs::path>& folders) {
   std::map<std::string, Signature> by_id;
   for (const fs::path& folder : folders) {
     std::map<std::string, fs::path> in_folder;
-    for (const fs::path& file : signature_files(folder, catalogue.problems)) {
+    parse_ahead(signature_files(folder, catalogue.problems), [&](const SignatureFile& file) {
       try {
-        Signature signature = read_signature(file, catalogue.line_patterns, catalogue.frame_patterns);
-        const auto [first, is_new] = in_folder.emplace(signature.id, file);
+        Signature signature = file.read(catalogue.line_patterns, catalogue.frame_patterns);
+        const auto [first, is_new] = in_folder.emplace(signature.id, signature.file);
         if (!is_new) {
           throw SignatureError(
-              fmt::format("{}:1: {} has the same ID", file.string(), first->second.string()));
+              fmt::format("{}:1: {} has the same ID", signature.file.string(), first->second.string()));
         }
         by_id.insert_or_assign(first->first, std::move(signature));
       } catch (const SignatureError& error) {
         catalogue.problems.emplace_back(error.what());
       }
-    }
+    });
   }
+  catalogue.signatures.reserve(by_id.size());
   for (auto& [id, signature] : by_id) catalogue.signatures.push_back(std::move(signature));
 
   for (const Signature& signature : catalogue.signatures) {

@@ -73,6 +73,7 @@ FactTest::FactTest(std::string name, const std::vector<FactValue>& values)
 
 FactTest::Comparison FactTest::parse(const std::string& text) const {
   static const RE2 shape(R"((?s)\s*(!=|<=|>=|<|>|~|)\s*(.*?)\s*)");
+  static const RE2 integer(R"((-?\d+))");
   std::string symbol;
   std::string operand;
   RE2::FullMatch(text, shape, &symbol, &operand);
@@ -82,7 +83,7 @@ FactTest::Comparison FactTest::parse(const std::string& text) const {
   if (comparison.op == Operator::matches) {
     comparison.pattern = std::make_shared<RE2>(operand, RE2::Quiet);
     if (!comparison.pattern->ok()) throw std::invalid_argument(comparison.pattern->error());
-  } else if (kind_->type == FactType::number && RE2::FullMatch(operand, R"((-?\d+))", &number)) {
+  } else if (kind_->type == FactType::number && RE2::FullMatch(operand, integer, &number)) {
     comparison.operand = number;
   } else if (kind_->type == FactType::version && version_parts(operand).empty()) {
     throw std::invalid_argument(fmt::format("{} is not a version", operand));

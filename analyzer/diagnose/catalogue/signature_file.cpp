@@ -4,8 +4,10 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <fstream>
 #include <functional>
 #include <span>
+#include <sstream>
 
 #include "analyzer/diagnose/catalogue/template_text.h"
 
@@ -135,7 +137,8 @@ LaunchChange read_change(const Keys& fix) {
   for (const auto& [key, prefix] : {std::pair("env", ""), std::pair("mca", "OMPI_MCA_")}) {
     if (!fix.get(key)) continue;
     visit_dotted(table_of(*fix.get(key)), prefix, [&](const std::string& name, const toml::node& value) {
-      if (!RE2::FullMatch(name, R"([A-Za-z_]\w*)")) fail(value, name + " cannot name a variable");
+      static const RE2 variable(R"([A-Za-z_]\w*)");
+      if (!RE2::FullMatch(name, variable)) fail(value, name + " cannot name a variable");
       change.settings[name] = to_string(values_of(value).at(0));
     });
   }
@@ -253,11 +256,30 @@ class Parser {
 
 }  // namespace
 
-Signature read_signature(const std::filesystem::path& file, LinePatterns& lines, LinePatterns& frames) {
+struct SignatureFile::Syntax {
+  toml::table root;
+  std::exception_ptr error;
+};
+
+SignatureFile::SignatureFile(std::filesystem::path file)
+    : file_(std::move(file)), syntax_(std::make_shared<Syntax>()) {
   try {
-    return Parser(lines, frames).signature(toml::parse_file(file.string()), file);
+    std::ifstream stream(file_, std::ios::binary);
+    if (!stream) throw toml::parse_error("File could not be opened for reading", toml::source_position{});
+    std::ostringstream text;
+    text << stream.rdbuf();
+    syntax_->root = toml::parse(text.view());
+  } catch (const toml::parse_error&) {
+    syntax_->error = std::current_exception();
+  }
+}
+
+Signature SignatureFile::read(LinePatterns& lines, LinePatterns& frames) const {
+  try {
+    if (syntax_->error) std::rethrow_exception(syntax_->error);
+    return Parser(lines, frames).signature(syntax_->root, file_);
   } catch (const toml::parse_error& error) {
-    throw SignatureError(fmt::format("{}:{}: {}", file.string(), std::max(1U, error.source().begin.line),
+    throw SignatureError(fmt::format("{}:{}: {}", file_.string(), std::max(1U, error.source().begin.line),
                                      error.description()));
   }
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <stdexcept>
 
 #include "analyzer/diagnose/catalogue/signature.h"
@@ -13,7 +14,19 @@ class SignatureError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// Adds the signature's patterns to `lines` and `frames`. Throws SignatureError.
-Signature read_signature(const std::filesystem::path& file, LinePatterns& lines, LinePatterns& frames);
+// A file whose TOML has been parsed. That is the slow part of reading it, and any thread may do it.
+class SignatureFile {
+ public:
+  explicit SignatureFile(std::filesystem::path file);
+
+  // Adds the signature's patterns to `lines` and `frames`. Throws SignatureError.
+  Signature read(LinePatterns& lines, LinePatterns& frames) const;
+
+ private:
+  struct Syntax;
+
+  std::filesystem::path file_;
+  std::shared_ptr<Syntax> syntax_;
+};
 
 }  // namespace inquest

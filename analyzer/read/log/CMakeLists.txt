@@ -47,6 +47,7 @@ add_library(inquest_read_log STATIC
   log_reader.cpp
   messages.cpp
   prose.cpp
+  read_ahead.cpp
   read_log.cpp
   reports.cpp
   roster.cpp

@@ -14,11 +14,13 @@
 
 #include "analyzer/read/input_error.h"
 #include "analyzer/read/read_watch.h"
+#include "analyzer/read/log/read_ahead.h"
+#include "analyzer/read/log/skimmer.h"
 
 namespace inquest::logs {
 namespace {
 
-constexpr std::size_t kBlock = 4 << 20;
+constexpr std::size_t kBlock = 1 << 20;
 constexpr std::size_t kSample = 8192;
 constexpr std::uint64_t kMostBytes = 64ULL << 30;
 constexpr std::uint64_t kMostWithoutBreak = 256 << 20;
@@ -35,6 +37,10 @@ bool is_binary(std::string_view sample) {
   const bool has_line = sample.find('\n') < sample.find('\0');
   return sample.starts_with("%PDF-") || (controls > 2 && controls * 25 > sample.size() - nuls) ||
          (nuls * 4 > sample.size() && !has_line);
+}
+
+void check_length(const std::string& path, std::uint64_t bytes) {
+  if (bytes > kMostBytes) throw InputError(path, "the text is longer than the limit of 64 GiB");
 }
 
 // Cuts a stream of bytes at line ends.
@@ -79,6 +85,8 @@ class Decoder {
     if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF"))
       utf16_.reset(iconv_open("UTF-8", "UTF-16"));
   }
+
+  [[nodiscard]] bool converts() const { return utf16_ != nullptr; }
 
   std::string_view decode(std::string_view bytes) {
     if (!utf16_) return bytes;
@@ -143,11 +151,19 @@ class LogArchive {
     }
     bytes_ += size;
     ReadWatch::tell(path_, archive_filter_bytes(get(), -1));
-    if (bytes_ > kMostBytes) throw InputError(path_, "the text is longer than the limit of 64 GiB");
+    check_length(path_, bytes_);
     if (bytes_ > kBombBytes &&
         bytes_ / kBombRatio > static_cast<std::uint64_t>(archive_filter_bytes(get(), -1)))
       throw InputError(path_, "it expands by more than the limit of 100,000 times");
     return {static_cast<const char*>(data), size};
+  }
+
+  // How much has been read, if the text is just the bytes of a regular file.
+  std::optional<std::uint64_t> plain_offset() {
+    std::error_code ignored;
+    const bool is_plain = archive_format(get()) == ARCHIVE_FORMAT_RAW && archive_filter_count(get()) == 1 &&
+                          path_ != "-" && std::filesystem::is_regular_file(path_, ignored);
+    return is_plain ? std::optional(bytes_) : std::nullopt;
   }
 
   // To libarchive that is an empty tar file.
@@ -167,10 +183,21 @@ class LogArchive {
   std::string damage_;
 };
 
-}  // namespace
+void skim_rest(const std::string& path, std::uint64_t offset, LineCutter& cutter, Skimmer& skimmer) {
+  check_length(path, std::filesystem::file_size(path));
+  ReadAhead ahead(path, offset);
+  for (std::vector<ReadAhead::Block> blocks; !(blocks = ahead.next(skimmer.sieve())).empty();) {
+    for (ReadAhead::Block& block : blocks) {
+      cutter.add(block.head);
+      if (!skimmer.skip(block.hits)) skimmer.read_sieved(ahead.lines_of(block), block.hits);
+      cutter.add(block.tail);
+    }
+    ReadWatch::tell(path, static_cast<std::int64_t>(blocks.back().offset + blocks.back().size));
+  }
+}
 
-void stream_log(const std::string& path, const std::function<void(std::string_view)>& take,
-                std::vector<std::string>& warnings) {
+void stream(const std::string& path, const std::function<void(std::string_view)>& take, Skimmer* skimmer,
+            std::vector<std::string>& warnings) {
   LogArchive archive(path);
   bool any_text = false;
   bool any_binary = false;
@@ -188,7 +215,15 @@ void stream_log(const std::string& path, const std::function<void(std::string_vi
     LineCutter cutter(path, take);
     any_text |= !text.empty();
     cutter.add(text);
-    while (!(text = archive.next_block()).empty()) cutter.add(decoder.decode(text));
+    while (!(text = archive.next_block()).empty()) {
+      cutter.add(decoder.decode(text));
+      const auto offset =
+          skimmer && skimmer->sieve() && !decoder.converts() ? archive.plain_offset() : std::nullopt;
+      if (!offset) continue;
+      skim_rest(path, *offset, cutter, *skimmer);
+      cutter.flush();
+      return;
+    }
     cutter.flush();
   }
   if (!any_text && (any_binary || archive.is_all_zeros()))
@@ -196,6 +231,17 @@ void stream_log(const std::string& path, const std::function<void(std::string_vi
   if (archive.damage().empty()) return;
   if (!any_text) throw InputError(path, archive.damage());
   warnings.push_back(path + ": only its first part could be read: " + archive.damage());
+}
+
+}  // namespace
+
+void stream_log(const std::string& path, const std::function<void(std::string_view)>& take,
+                std::vector<std::string>& warnings) {
+  stream(path, take, nullptr, warnings);
+}
+
+void stream_log(const std::string& path, Skimmer& skimmer, std::vector<std::string>& warnings) {
+  stream(path, [&](std::string_view text) { skimmer.read(text); }, &skimmer, warnings);
 }
 
 }  // namespace inquest::logs

@@ -17,4 +17,9 @@ constexpr std::size_t kLongestLine = 1 << 20;
 void stream_log(const std::string& path, const std::function<void(std::string_view)>& take,
                 std::vector<std::string>& warnings);
 
+class Skimmer;
+
+// The same for a skimmer, which gets the large part of a plain file already sieved.
+void stream_log(const std::string& path, Skimmer& skimmer, std::vector<std::string>& warnings);
+
 }  // namespace inquest::logs

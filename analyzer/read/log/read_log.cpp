@@ -9,7 +9,7 @@ namespace inquest {
 void read_log_file(const std::string& path, const LinePatterns& wanted, Case& into) {
   logs::LogReader reader(path, wanted, into);
   logs::Skimmer skimmer(reader);
-  logs::stream_log(path, [&](std::string_view text) { skimmer.read(text); }, into.warnings);
+  logs::stream_log(path, skimmer, into.warnings);
   reader.finish();
 }
 

@@ -1,140 +1,209 @@
 #include "analyzer/read/log/sieve.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstring>
 #include <limits>
 
-#include "analyzer/read/log/line.h"
+#ifdef __x86_64__
+#define VECTORISED [[gnu::target_clones("avx2", "default")]]
+#else
+#define VECTORISED
+#endif
 
 namespace inquest::logs {
 namespace {
 
 constexpr int kHashBits = 18;
+constexpr std::size_t kSlots = 1 << kHashBits;
 constexpr std::size_t kGroup = 4;
-constexpr std::size_t kRow = 32;
+constexpr std::size_t kLanes = 8;
+constexpr std::size_t kRow = kLanes * kGroup;
+constexpr std::size_t kPage = 64 * kRow;
 // Folds case, and leaves 64 values that a byte can have.
 constexpr std::uint32_t kFold = 0x5F5F5F5F;
+constexpr std::uint32_t kFactor = 0x9E3779B1;
 
-std::uint32_t hash_at(const char* bytes) {
+std::uint32_t group_at(const char* bytes) {
   std::uint32_t group = 0;
   std::memcpy(&group, bytes, kGroup);
-  return (group & kFold) * 0x9E3779B1U;
+  return group & kFold;
 }
 
-std::uint32_t slot_of(std::uint32_t hash) {
-  return hash >> (32 - kHashBits);
+std::uint32_t slot_of(std::uint32_t group) {
+  return group * kFactor >> (32 - kHashBits);
 }
 
-std::uint8_t bit_of(std::uint32_t hash) {
-  return 1U << (hash >> (29 - kHashBits) & 7);
+std::uint8_t bit_of(std::uint32_t group) {
+  return 1U << (group * kFactor >> (29 - kHashBits) & 7);
 }
 
-// A literal may start at an odd or an even byte, so it is known by two groups, one byte apart. These are the
-// hashes that they may have, where `padded` has a line feed for whatever comes before and after the literal.
-std::vector<std::uint32_t> hashes_at(std::string_view padded) {
-  std::vector<std::uint32_t> hashes;
-  const bool has_gap = padded.substr(1, kGroup - 1).find(' ') != std::string_view::npos;
-  for (std::size_t gap = 1; gap <= (has_gap ? kGroup : 1); ++gap) {
-    std::string window(1, padded[0]);
-    for (const char byte : padded.substr(1, kGroup)) window.append(byte == ' ' ? gap : 1, byte);
-    for (const std::size_t start : {0, 1}) {
-      std::string group = window.substr(start, kGroup);
-      const std::size_t unknown = group.find('\n');
-      if (unknown == std::string::npos) hashes.push_back(hash_at(group.data()));
-      for (int byte = 0; unknown != std::string::npos && byte <= 0x5F; ++byte) {
-        group[unknown] = static_cast<char>(byte);
-        if ((byte & 0x20) == 0) hashes.push_back(hash_at(group.data()));
-      }
-    }
+// A bit for each row of a page in which some group's slot is marked. Reads two bytes past the page.
+VECTORISED std::uint64_t suspect_rows(const char* page, const std::uint8_t* marks) {
+  using Lanes [[gnu::vector_size(kRow)]] = std::uint32_t;
+  alignas(kRow) std::array<std::uint32_t, kPage / 2> slots;
+#pragma GCC unroll 8
+  for (std::size_t half = 0; half < 2 * kPage / kRow; ++half) {
+    Lanes groups;
+    std::memcpy(&groups, page + (half / 2 * kRow) + (half % 2 * 2), kRow);
+    groups = (groups & kFold) * kFactor >> (32 - kHashBits);
+    std::memcpy(&slots[half * kLanes], &groups, kRow);
   }
-  return hashes;
+  std::uint64_t rows = 0;
+  for (std::size_t row = 0; row < kPage / kRow; ++row) {
+    std::uint8_t any = 0;
+#pragma GCC unroll 16
+    for (std::size_t group = 0; group < 2 * kLanes; ++group) any |= marks[slots[(row * 2 * kLanes) + group]];
+    rows |= static_cast<std::uint64_t>(any != 0) << row;
+  }
+  return rows;
 }
 
-std::uint64_t count_lines(std::string_view text) {
+VECTORISED std::uint64_t count_lines(const char* text, std::size_t size) {
   // A narrow counter over a fixed length is what the compiler turns into vector code.
-  constexpr std::size_t kStep = 240;
+  constexpr std::size_t kStep = 224;
   std::uint64_t count = 0;
-  for (; text.size() >= kStep; text.remove_prefix(kStep)) {
+  for (; size >= kStep; text += kStep, size -= kStep) {
     unsigned char in_step = 0;
-#pragma GCC unroll 15
+#pragma GCC unroll 14
     for (std::size_t index = 0; index < kStep; ++index) in_step += text[index] == '\n' ? 1 : 0;
     count += in_step;
   }
-  return count + std::ranges::count(text, '\n');
+  return count + std::count(text, text + size, '\n');
+}
+
+struct Form {
+  std::uint32_t group;
+  std::uint32_t lead;  // bytes before the second one of the window
+};
+
+// A literal may start at an odd or an even byte, so it is known by two groups, one byte apart. These are the
+// forms that they may have, where `padded` has a line feed for whatever comes before and after the literal.
+std::vector<Form> forms_at(std::string_view padded) {
+  std::vector<Form> forms;
+  // Where the second byte is a space, it is taken to be the last of its run, which any byte may precede.
+  const std::string start{padded[1] == ' ' ? '\n' : padded[0], padded[1]};
+  const bool has_gap = padded.substr(2, kGroup - 2).find(' ') != std::string_view::npos;
+  for (std::size_t gap = 1; gap <= (has_gap ? kGroup - 1 : 1); ++gap) {
+    std::string window = start;
+    for (const char byte : padded.substr(2, kGroup - 1)) window.append(byte == ' ' ? gap : 1, byte);
+    for (const std::uint32_t lead : {1, 0}) {
+      std::string group = window.substr(1 - lead, kGroup);
+      const std::size_t unknown = group.find('\n');
+      if (unknown == std::string::npos) forms.push_back({group_at(group.data()), lead});
+      for (int byte = 0; unknown != std::string::npos && byte <= 0x5F; ++byte) {
+        if ((byte & 0x20) != 0) continue;
+        group[unknown] = static_cast<char>(byte);
+        forms.push_back({group_at(group.data()), lead});
+      }
+    }
+  }
+  return forms;
+}
+
+bool is_blank(char byte) {
+  return byte == ' ' || byte == '\t';
+}
+
+char lower(char byte) {
+  return byte >= 'A' && byte <= 'Z' ? static_cast<char>(byte | 0x20) : byte;
+}
+
+// Whether the text goes on as the literal does, in either direction. Any white space fits any other.
+template <typename Place>
+bool continues(Place text, Place text_end, Place literal, Place literal_end) {
+  while (literal != literal_end) {
+    if (text == text_end) return false;
+    if (is_blank(*literal) && is_blank(*text)) {
+      while (literal != literal_end && is_blank(*literal)) ++literal;
+      while (text != text_end && is_blank(*text)) ++text;
+    } else if (lower(*literal++) != lower(*text++)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+// Whether the literal is in the text, with its byte `position` at `at`.
+bool lies_at(std::string_view text, std::size_t at, std::string_view literal, std::size_t position) {
+  return at < text.size() &&
+         continues(text.begin() + at, text.end(), literal.begin() + position, literal.end()) &&
+         continues(text.rend() - at - 1, text.rend(), literal.rend() - position - 1, literal.rend());
 }
 
 }  // namespace
 
-Sieve::Sieve() : marks_(1 << kHashBits) {}
+Sieve::Sieve(std::vector<std::string> literals) : literals_(std::move(literals)), marks_(kSlots) {}
 
-std::unique_ptr<Sieve> Sieve::build(const std::vector<std::string>& literals, std::string_view sample) {
+std::unique_ptr<Sieve> Sieve::build(std::vector<std::string> literals, std::string_view sample) {
   if (std::ranges::any_of(literals, [](const std::string& literal) { return literal.size() < kGroup - 1; }))
     return nullptr;
-  std::vector<std::uint16_t> counts(1 << kHashBits);
+  std::vector<std::uint16_t> counts(kSlots);
   for (std::size_t at = 0; at + kGroup <= sample.size(); ++at) {
-    std::uint16_t& count = counts[slot_of(hash_at(&sample[at]))];
+    std::uint16_t& count = counts[slot_of(group_at(&sample[at]))];
     if (count < std::numeric_limits<std::uint16_t>::max()) ++count;
   }
-  std::unique_ptr<Sieve> sieve(new Sieve);
-  for (const std::string& literal : literals) sieve->add(literal, counts);
+  std::unique_ptr<Sieve> sieve(new Sieve(std::move(literals)));
+  for (std::uint32_t literal = 0; literal < sieve->literals_.size(); ++literal) sieve->add(literal, counts);
   return sieve;
 }
 
-void Sieve::add(const std::string& literal, const std::vector<std::uint16_t>& counts) {
-  literals_.add(literal, 0);
-  const std::string padded = literal.size() > 2 * kGroup ? literal : '\n' + literal + '\n';
-  std::vector<std::uint32_t> best;
+void Sieve::add(std::uint32_t literal, const std::vector<std::uint16_t>& counts) {
+  const std::string& text = literals_[literal];
+  const std::uint32_t padding = text.size() > 2 * kGroup ? 0 : 1;
+  const std::string padded = padding == 0 ? text : '\n' + text + '\n';
+  std::vector<Form> best;
+  std::uint32_t position = 0;
   std::uint64_t least = std::numeric_limits<std::uint64_t>::max();
-  for (std::size_t offset = 0; offset + kGroup < padded.size() && least > 0; ++offset) {
-    std::vector<std::uint32_t> hashes = hashes_at(std::string_view(padded).substr(offset));
+  for (std::uint32_t offset = 0; offset + kGroup < padded.size() && least > 0; ++offset) {
+    std::vector<Form> forms = forms_at(std::string_view(padded).substr(offset));
     // Groups that are marked already cost nothing more.
     std::uint64_t cost = 0;
-    for (const std::uint32_t hash : hashes)
-      cost += counts[slot_of(hash)] * 4 + (marks_[slot_of(hash)] ? 0 : 1);
-    if (cost < least) best = std::move(hashes);
-    least = std::min(least, cost);
+    for (const Form& form : forms)
+      cost += counts[slot_of(form.group)] * 4 + (marks_[slot_of(form.group)] ? 0 : 1);
+    if (cost >= least) continue;
+    least = cost;
+    best = std::move(forms);
+    position = offset + 1 - padding;
   }
-  for (const std::uint32_t hash : best) marks_[slot_of(hash)] |= bit_of(hash);
-  hashes_.insert(best.begin(), best.end());
+  for (const auto [group, lead] : best) {
+    marks_[slot_of(group)] |= bit_of(group);
+    anchors_[group].push_back({literal, position, lead});
+  }
 }
 
-// The middle of the next group that is marked. The last bytes are always suspect.
-std::size_t Sieve::next_suspect(std::string_view text, std::size_t from) const {
-  const std::uint8_t* marks = marks_.data();
-  for (; from + kRow + kGroup <= text.size(); from += kRow) {
-    const char* row = &text[from];
-    unsigned any = 0;
-#pragma GCC unroll 16
-    for (std::size_t at = 0; at < kRow; at += 2) any |= marks[slot_of(hash_at(row + at))];
-    for (std::size_t at = 0; any && at < kRow; at += 2) {
-      const std::uint32_t hash = hash_at(row + at);
-      if ((marks[slot_of(hash)] & bit_of(hash)) && hashes_.contains(hash)) return from + at + 2;
-    }
-  }
-  return std::min(from + 1, text.size() - 1);
-}
-
-bool Sieve::has_literal(std::string_view line) const {
-  if (!literals_.find(line).empty()) return true;
-  Line squeezed{std::string(line)};
-  squeezed.squeeze();
-  return squeezed.text.size() < line.size() && !literals_.find(squeezed.text).empty();
+bool Sieve::confirms(std::uint32_t group, std::string_view text, std::size_t at) const {
+  const auto found = anchors_.find(group);
+  return found != anchors_.end() && std::ranges::any_of(found->second, [&](const Anchor& anchor) {
+           return lies_at(text, at + anchor.lead, literals_[anchor.literal], anchor.position);
+         });
 }
 
 std::vector<Sieve::Hit> Sieve::scan(std::string_view text) const {
   std::vector<Hit> hits;
   Hit last;
   const auto add_hit = [&](std::size_t start) {
-    last = {start, last.index + count_lines(text.substr(last.start, start - last.start))};
+    last = {start, last.index + count_lines(text.data() + last.start, start - last.start)};
     hits.push_back(last);
   };
-  // The first line has no byte before it, so it is suspect too.
-  for (std::size_t suspect = 0; suspect < text.size();) {
-    const std::size_t start = suspect > 0 ? text.rfind('\n', suspect - 1) + 1 : 0;
-    const std::size_t end = std::min(text.find('\n', suspect), text.size());
-    if (has_literal(text.substr(start, end - start))) add_hit(start);
-    if (end + 1 >= text.size()) break;
-    suspect = next_suspect(text, end);
+  std::size_t settled = 0;  // the end of the last line that was hit
+  std::string last_page;
+  for (std::size_t start = 0; start < text.size(); start += kPage) {
+    const char* page = &text[start];
+    if (start + kPage + 2 > text.size())
+      page = last_page.assign(text.substr(start)).append(kPage + 2, '\n').data();
+    for (std::uint64_t rows = suspect_rows(page, marks_.data()); rows != 0; rows &= rows - 1) {
+      const std::size_t row = std::countr_zero(rows) * kRow;
+      for (std::size_t in_page = row; in_page < row + kRow; in_page += 2) {
+        const std::uint32_t group = group_at(page + in_page);
+        const std::size_t at = start + in_page;
+        if (!(marks_[slot_of(group)] & bit_of(group)) || at < settled || !confirms(group, text, at)) continue;
+        // The group's first byte may be the line feed before the literal, but its second is within it.
+        add_hit(text.rfind('\n', at) + 1);
+        settled = std::min(text.find('\n', at + 1), text.size());
+      }
+    }
   }
   add_hit(text.size());
   return hits;

@@ -4,10 +4,8 @@
 #include <memory>
 #include <string>
 #include <string_view>
-#include <unordered_set>
+#include <unordered_map>
 #include <vector>
-
-#include "analyzer/case/literal_set.h"
 
 namespace inquest::logs {
 
@@ -18,7 +16,7 @@ namespace inquest::logs {
 class Sieve {
  public:
   // Null if a literal is too short to be found this way.
-  static std::unique_ptr<Sieve> build(const std::vector<std::string>& literals, std::string_view sample);
+  static std::unique_ptr<Sieve> build(std::vector<std::string> literals, std::string_view sample);
 
   struct Hit {
     std::size_t start = 0;    // of the line
@@ -28,14 +26,21 @@ class Sieve {
   [[nodiscard]] std::vector<Hit> scan(std::string_view text) const;
 
  private:
-  Sieve();
-  void add(const std::string& literal, const std::vector<std::uint16_t>& counts);
-  [[nodiscard]] std::size_t next_suspect(std::string_view text, std::size_t from) const;
-  [[nodiscard]] bool has_literal(std::string_view line) const;
+  // A marked group starts `lead` bytes before this position of a literal.
+  struct Anchor {
+    std::uint32_t literal;
+    std::uint32_t position;
+    std::uint32_t lead;
+  };
 
-  std::vector<std::uint8_t> marks_;  // by the top of a group's hash
-  std::unordered_set<std::uint32_t> hashes_;
-  LiteralSet literals_;
+  explicit Sieve(std::vector<std::string> literals);
+  void add(std::uint32_t literal, const std::vector<std::uint16_t>& counts);
+  // Whether this group, at this place, belongs to a literal that is there.
+  [[nodiscard]] bool confirms(std::uint32_t group, std::string_view text, std::size_t at) const;
+
+  std::vector<std::string> literals_;
+  std::vector<std::uint8_t> marks_;  // by a group's slot
+  std::unordered_map<std::uint32_t, std::vector<Anchor>> anchors_;
 };
 
 }  // namespace inquest::logs

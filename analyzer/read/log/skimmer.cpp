@@ -1,14 +1,12 @@
 #include "analyzer/read/log/skimmer.h"
 
 #include <algorithm>
-#include <future>
 
 namespace inquest::logs {
 namespace {
 
 constexpr std::uint64_t kReadInFull = 512 << 10;
 constexpr std::size_t kSample = 256 << 10;
-constexpr std::size_t kWorthAThread = 1 << 20;
 constexpr std::size_t kLongestStretch = 4 << 20;
 
 // Takes about `size` bytes off the front, up to the end of a line.
@@ -41,26 +39,30 @@ void Skimmer::read_hits(std::string_view text, const std::vector<Sieve::Hit>& hi
   }
 }
 
-void Skimmer::skim(std::string_view text) {
-  const std::string_view first =
-      take_lines(text, text.size() < kWorthAThread ? text.size() : text.size() / 2);
-  // Where no thread can be had, the scan is deferred.
-  const auto launch = text.empty() ? std::launch::deferred : std::launch::async | std::launch::deferred;
-  auto second = std::async(launch, [&] { return sieve_->scan(text); });
-  read_hits(first, sieve_->scan(first));
-  read_hits(text, second.get());
+bool Skimmer::skip(const std::vector<Sieve::Hit>& hits) {
+  if (hits.size() > 1 || (hits[0].start > 0 && reader_.needs_next_line())) return false;
+  line_ += hits[0].index;
+  return true;
+}
+
+void Skimmer::read_sieved(std::string_view text, const std::vector<Sieve::Hit>& hits) {
+  read_hits(text, hits);
+  renew_sieve(text);
+}
+
+void Skimmer::renew_sieve(std::string_view text) {
+  if (sieve_version_ == reader_.triggers_version() || text.size() < kSample / 8) return;
+  sieve_ = Sieve::build(reader_.triggers(), text.substr(0, kSample));
+  sieve_version_ = reader_.triggers_version();
 }
 
 void Skimmer::read(std::string_view text) {
   if (bytes_read_in_full_ == 0) reader_.preview(text.substr(0, kSample));
   while (!text.empty()) {
-    if (sieve_version_ != reader_.triggers_version() && bytes_read_in_full_ >= kReadInFull &&
-        text.size() >= kSample / 8) {
-      sieve_ = Sieve::build(reader_.triggers(), text.substr(0, kSample));
-      sieve_version_ = reader_.triggers_version();
-    }
+    if (bytes_read_in_full_ >= kReadInFull) renew_sieve(text);
     if (sieve_) {
-      skim(take_lines(text, kLongestStretch));
+      const std::string_view stretch = take_lines(text, kLongestStretch);
+      read_hits(stretch, sieve_->scan(stretch));
     } else {
       bytes_read_in_full_ += text.size();
       read_line(text);

@@ -20,16 +20,22 @@ class Skimmer {
   // Takes whole lines, or a part of a very long one.
   void read(std::string_view text);
 
+  // For a caller that sieves whole lines itself. Null while every line is needed.
+  [[nodiscard]] const std::shared_ptr<const Sieve>& sieve() const { return sieve_; }
+  // Passes over the lines that gave these hits, unless one of them is needed.
+  bool skip(const std::vector<Sieve::Hit>& hits);
+  void read_sieved(std::string_view text, const std::vector<Sieve::Hit>& hits);
+
  private:
+  void renew_sieve(std::string_view text);
   void read_line(std::string_view& text);
-  void skim(std::string_view text);
   void read_hits(std::string_view text, const std::vector<Sieve::Hit>& hits);
 
   LogReader& reader_;
   std::uint64_t line_ = 1;
   std::uint64_t bytes_read_in_full_ = 0;
   std::optional<std::size_t> sieve_version_;  // of the reader's triggers
-  std::unique_ptr<Sieve> sieve_;
+  std::shared_ptr<const Sieve> sieve_;
 };
 
 }  // namespace inquest::logs

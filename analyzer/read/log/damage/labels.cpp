@@ -30,8 +30,9 @@ std::string_view take_while(std::string_view& text, bool (*test)(unsigned char))
 std::optional<ProcessLabel> process_label(std::string_view text) {
   std::string_view rest = text.substr(1);
   ProcessLabel label;
-  label.host =
-      take_while(rest, [](unsigned char c) { return std::isalnum(c) || c == '.' || c == '-' || c == '_'; });
+  label.host = take_while(rest, [](unsigned char c) {
+    return std::isdigit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '.' || c == '-' || c == '_';
+  });
   if (label.host.empty() || !rest.starts_with(':')) return std::nullopt;
   rest.remove_prefix(1);
   label.pid = take_while(rest, [](unsigned char c) { return std::isdigit(c) != 0; });

@@ -48,15 +48,21 @@ std::pair<std::size_t, std::string> markup_at(std::string_view text) {
   return {1, std::string(1, text[0])};
 }
 
+bool has_suspect_byte(std::string_view text) {
+  static constexpr auto kSuspect = [] {
+    std::array<bool, 256> suspect{};
+    for (int byte = 0; byte < 256; ++byte)
+      suspect[byte] = byte < ' ' || byte > 127 || byte == '&' || byte == '^' || byte == '<';
+    return suspect;
+  }();
+  return std::ranges::any_of(text, [](unsigned char byte) { return kSuspect[byte]; });
+}
+
 }  // namespace
 
 std::string without_markup(std::string_view text) {
   std::string plain(text);
-  // Without an early exit the compiler can test many bytes at once.
-  unsigned char suspect = 0;
-  for (const char byte : text)
-    suspect |= static_cast<signed char>(byte) < ' ' || byte == '&' || byte == '^' || byte == '<';
-  if (!suspect && !contains(text, "[0m")) return plain;
+  if (!has_suspect_byte(text) && !contains(text, "[0m")) return plain;
 
   // Pasting often loses the escape byte, or spells it out.
   if (text.find('\x1b') != std::string_view::npos || contains(text, "[0m") || contains(text, "^[")) {

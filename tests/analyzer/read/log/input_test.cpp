@@ -6,6 +6,7 @@
 #include <random>
 
 #include "analyzer/read/input_error.h"
+#include "analyzer/read/log/line.h"
 #include "analyzer/read/log/sieve.h"
 #include "tests/analyzer/read/log/samples.h"
 #include "tests/analyzer/scratch_folder.h"
@@ -97,6 +98,29 @@ TEST(LargeLog, IsSkimmedWithoutLosingAnything) {
   EXPECT_EQ(job.messages[1].origin.line, 120'002);
 }
 
+// A plain file is sieved in blocks, on other threads. Each sample in turn lies across the edge of one.
+TEST(LargeLog, GivesTheSameFromAFileAsFromMemory) {
+  constexpr std::size_t kEdge = 128 << 10;
+  const std::string noise = filler(10'000);
+  std::string log = filler(80'000);
+  for (const auto& sample : samples()) {
+    log += noise.substr(0, (kEdge - (log.size() + sample.log.size() / 2) % kEdge) % kEdge);
+    log += '\n' + sample.log + '\n';
+  }
+  log += std::string(3 * kEdge, 'x') + "\n[last:77777] Signal: Bus error (7)";
+  const Case from_file = read_bytes(log);
+  const Case from_memory = read_text(log);
+  EXPECT_EQ(describe(from_file), describe(from_memory));
+  const auto lines_of = [](const Case& job) {
+    std::vector<std::uint64_t> lines;
+    lines.reserve(job.processes.size());
+    for (const Process& process : job.processes) lines.push_back(process.origin.line);
+    return lines;
+  };
+  EXPECT_EQ(lines_of(from_file), lines_of(from_memory));
+  EXPECT_THAT(lines_of(from_file), testing::Contains(std::ranges::count(log, '\n') + 1));
+}
+
 TEST(LargeLog, SharesEqualStacksAndKeepsFewRepeats) {
   std::string log;
   for (int pid = 10'000; pid < 12'000; ++pid) {
@@ -116,9 +140,9 @@ TEST(LargeLog, SaysThatItDroppedEndlessRepeatsAndStillFindsTheError) {
 }
 
 TEST(Sieve, FindsEveryLiteralAtEveryAlignmentAndSpacing) {
-  const std::vector<std::string> literals = {"UCX", "mca:", ": in ", "a b c d", "out of memory"};
+  const std::vector<std::string> literals = {"UCX", "mca:", ": in ", "a b c d", "out of memory", "9 0x"};
   const auto sieve = logs::Sieve::build(literals, filler(100));
-  for (const char* spelling : {"ucx", "mca:", ":  in x", "a  b   c     d", "OUT  of memory"}) {
+  for (const char* spelling : {"ucx", "mca:", ":  in x", "a  b   c     d", "OUT  of memory", "9      0x"}) {
     for (std::size_t indent = 0; indent < 70; ++indent) {
       for (const std::string& rest : {std::string(), "\n" + filler(5)}) {
         const auto hits = sieve->scan(filler(3) + std::string(indent, '.') + spelling + rest);
@@ -126,6 +150,33 @@ TEST(Sieve, FindsEveryLiteralAtEveryAlignmentAndSpacing) {
         EXPECT_EQ(hits[0].index, 3);
       }
     }
+  }
+}
+
+TEST(Sieve, AgreesWithAPlainSearchOnRandomLines) {
+  std::mt19937 random(7);
+  const auto word = [&](unsigned least, unsigned most) {
+    logs::Line line{std::string(least + (random() % (most - least + 1)), ' ')};
+    for (char& byte : line.text) byte = "abcd0    "[random() % 9];
+    return line;
+  };
+  for (int trial = 0; trial < 40; ++trial) {
+    logs::Line literal = word(5, 12);
+    literal.squeeze();
+    if (literal.text.size() < 3) continue;
+    std::string text;
+    std::vector<std::uint64_t> expected;
+    for (std::uint64_t index = 0; index < 500; ++index) {
+      logs::Line line = word(0, 40);
+      if (index % 7 == 0) line.text.insert(line.text.size() / 2, literal.text);
+      text += line.text + '\n';
+      line.squeeze();
+      if (line.text.find(literal.text) != std::string::npos) expected.push_back(index);
+    }
+    expected.push_back(500);
+    std::vector<std::uint64_t> found;
+    for (const auto& hit : logs::Sieve::build({literal.text}, text)->scan(text)) found.push_back(hit.index);
+    ASSERT_EQ(found, expected) << literal.text;
   }
 }
 
