@@ -9,6 +9,7 @@ add_library(inquest_agent_code OBJECT
   cuda/driver.cpp
   cuda/hooks.cpp
   cuda/ledger.cpp
+  cuda/walk.cpp
   death/alternate_stack.cpp
   death/dispositions.cpp
   death/exits.cpp
