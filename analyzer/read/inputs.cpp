@@ -78,14 +78,16 @@ Material gather_inputs(const std::vector<std::string>& paths, const LinePatterns
       continue;
     }
     // The reader decides which files of a folder belong to the job, and warns of the others by their paths.
-    Case read;
-    for (const std::string& log : read_records(path, kind, read))
-      add_log(excerpt_of_log(log, wanted, all.warnings));
-    for (const std::string& file : read.sources) {
-      store::Record record = store::read_record(file);
+    const auto merge = [&](const std::string& /*file*/, store::Record record) {
       probes.shorten(record);
       merger.add(std::move(record));
-    }
+    };
+    Case read;
+    const std::vector<std::string> logs = kind == InputKind::folder
+                                              ? read_case_folder(path, read.warnings, merge)
+                                              : read_records(path, kind, read);
+    for (const std::string& log : logs) add_log(excerpt_of_log(log, wanted, all.warnings));
+    for (const std::string& file : read.sources) merge(file, store::read_record(file));
     const std::string folder = std::filesystem::path(path) / "";
     for (const std::string& warning : read.warnings) {
       if (warning.starts_with(folder)) all.warnings.push_back(warning.substr(folder.size()));

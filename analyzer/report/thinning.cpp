@@ -5,6 +5,8 @@
 #include <set>
 #include <span>
 
+#include "analyzer/read/record/touched_memory.h"
+
 namespace inquest {
 namespace {
 
@@ -15,26 +17,11 @@ constexpr std::size_t kWholeGroups = 32;
 constexpr std::size_t kWholePerGroup = 4;
 constexpr int kFinishedCalls = 1;
 constexpr int kPendingCalls = 16;
-// A guard page or the next allocation may be what an access ran into.
-constexpr std::uint64_t kMargin = 4096;
 
 struct Thinned {
-  std::vector<Span> touched;
   std::optional<std::uint64_t> fault;
-  bool lists_libraries = false;  // for its node
   int finished = 0;
   int pending = 0;
-
-  void touch(store::MaybeInteger address, std::uint64_t bytes = 1) {
-    if (!address) return;
-    const std::uint64_t begin = *address;
-    touched.push_back({begin - std::min(begin, kMargin), begin + bytes + kMargin});
-  }
-
-  [[nodiscard]] bool touches(std::uint64_t begin, std::uint64_t bytes) const {
-    return std::ranges::any_of(touched,
-                               [&](Span span) { return span.begin < begin + bytes && begin < span.end; });
-  }
 };
 
 using ThinnedById = std::map<Integer, Thinned>;
@@ -50,13 +37,8 @@ ThinnedById choose(const store::Record& record, const Diagnosis& diagnosis) {
   std::map<Integer, std::string> hosts;
   for (const store::Node& node : record.nodes) hosts[node.id] = node.host;
   ThinnedById thinned;
-  std::set<Integer> nodes;
   for (const store::Process& row : record.processes) {
-    const bool first_of_node = nodes.insert(row.node).second;
-    if (whole.contains({hosts[row.node], row.pid})) continue;
-    Thinned& process = thinned[row.id] = {.fault = row.fault_address, .lists_libraries = first_of_node};
-    process.touch(row.fault_address);
-    process.touch(row.stack_pointer);
+    if (!whole.contains({hosts[row.node], row.pid})) thinned[row.id] = {.fault = row.fault_address};
   }
   return thinned;
 }
@@ -79,10 +61,7 @@ void thin_calls(store::Record& record, ThinnedById& thinned) {
     };
     const bool pending = call.progress != "finished" && call.progress != "inactive";
     const bool has_room = pending ? process.pending++ < kPendingCalls : process.finished++ < kFinishedCalls;
-    if (!has_room && std::ranges::none_of(buffers[call.id], holds_fault)) return false;
-    for (const store::Buffer* buffer : buffers[call.id])
-      process.touch(buffer->first ? buffer->first : buffer->address, buffer->extent.value_or(1));
-    return true;
+    return has_room || std::ranges::any_of(buffers[call.id], holds_fault);
   });
   std::set<Integer> calls;
   for (const store::Call& call : record.calls) calls.insert(call.id);
@@ -95,17 +74,10 @@ std::size_t thin(store::Record& record, const Diagnosis& diagnosis) {
   if (record.processes.size() <= kSmallJob) return 0;
   ThinnedById thinned = choose(record, diagnosis);
   thin_calls(record, thinned);
-  keep_if(record.failed_copies, thinned, [](const store::FailedCopy& row, Thinned& process) {
-    process.touch(row.local, row.bytes);
-    return true;
-  });
-  keep_if(record.mappings, thinned, [](const store::Mapping& row, const Thinned& process) {
-    const bool is_code = row.permissions.find('x') != std::string::npos;
-    return process.touches(row.start, row.bytes) ||
-           (is_code && (process.lists_libraries || row.path.find("/libcuda.so") != std::string::npos));
-  });
-  keep_if(record.allocations, thinned, [](const store::Allocation& row, const Thinned& process) {
-    return process.touches(row.address, row.bytes);
+  const TouchedMemory touched(record);
+  touched.drop_other_mappings(record, [&](const store::Process& row) { return thinned.contains(row.id); });
+  keep_if(record.allocations, thinned, [&](const store::Allocation& row, const Thinned&) {
+    return touched.touches(row.process, row.address, row.bytes);
   });
   keep_if(record.history, thinned, [](const store::History&, const Thinned&) { return false; });
   return thinned.size();

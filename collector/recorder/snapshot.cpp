@@ -1,24 +1,39 @@
 #include "collector/recorder/snapshot.h"
 
+#include <charconv>
 #include <cstring>
-#include <sstream>
 
 #include "collector/store/record_file.h"
 
 namespace inquest::recorder {
 namespace {
 
+std::string_view take_until(std::string_view& text, char end) {
+  const std::string_view taken = text.substr(0, text.find(end));
+  text.remove_prefix(std::min(text.size(), taken.size() + 1));
+  return taken;
+}
+
 std::vector<Snapshot::Mapping> parse_maps(std::string_view text) {
   std::vector<Snapshot::Mapping> mappings;
-  std::istringstream lines{std::string(text)};
-  lines >> std::hex;
-  Snapshot::Mapping mapping;
-  std::string skipped;
-  for (char dash = 0; lines >> mapping.begin >> dash >> mapping.end >> mapping.permissions >>
-                      mapping.file_offset >> skipped >> skipped;) {
-    std::getline(lines, mapping.path);
-    mapping.path.erase(0, mapping.path.find_first_not_of(' '));
-    mappings.push_back(mapping);
+  while (!text.empty()) {
+    std::string_view line = take_until(text, '\n');
+    const auto take_number = [&](char end) {
+      const std::string_view digits = take_until(line, end);
+      Word number = 0;
+      std::from_chars(digits.begin(), digits.end(), number, 16);
+      return number;
+    };
+    Snapshot::Mapping mapping;
+    mapping.begin = take_number('-');
+    mapping.end = take_number(' ');
+    mapping.permissions = take_until(line, ' ');
+    mapping.file_offset = take_number(' ');
+    take_until(line, ' ');  // the device
+    const std::string_view inode = take_until(line, ' ');
+    if (inode.empty()) break;
+    mapping.path = line.substr(std::min(line.size(), line.find_first_not_of(' ')));
+    mappings.push_back(std::move(mapping));
   }
   return mappings;
 }

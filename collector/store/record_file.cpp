@@ -28,6 +28,7 @@ constexpr std::size_t kColumns = std::tuple_size_v<decltype(Row::columns(std::de
 
 template <typename Row>
 void insert(const Database& database, const std::vector<Row>& rows) {
+  if (rows.empty()) return;
   const std::vector<char> marks(kColumns<Row>, '?');
   Statement statement(database,
                       fmt::format("INSERT INTO {} VALUES ({})", Row::kTable, fmt::join(marks, ",")));
@@ -89,7 +90,9 @@ std::string immutable_uri(const std::string& path) {
   return uri + "?immutable=1";
 }
 
-Record read_rows(const Database& database) {
+enum class Tables { all, nodes };
+
+Record read_rows(const Database& database, Tables tables = Tables::all) {
   try {
     // A stranger's file could hide endless work in a view or a virtual table.
     sqlite3_db_config(database.get(), SQLITE_DBCONFIG_DEFENSIVE, 1, nullptr);
@@ -98,12 +101,22 @@ Record read_rows(const Database& database) {
     sqlite3_drop_modules(database.get(), nullptr);
     database.execute("PRAGMA cell_size_check = ON");
     Record record;
-    std::apply([&](auto&... rows) { (select(database, rows), ...); }, Record::tables(record));
+    if (tables == Tables::nodes) {
+      select(database, record.nodes);
+    } else {
+      std::apply([&](auto&... rows) { (select(database, rows), ...); }, Record::tables(record));
+    }
     if (record.nodes.empty()) throw StoreError("it names no node");
     return record;
   } catch (const StoreError& error) {
     throw StoreError(fmt::format("the record is damaged: {}", error.what()));
   }
+}
+
+Record read_file(const std::string& path, Tables tables) {
+  const std::string header = header_of(path);
+  check_header(header, std::filesystem::file_size(path));
+  return read_rows(Database(immutable_uri(path), SQLITE_OPEN_READONLY | SQLITE_OPEN_URI), tables);
 }
 
 }  // namespace
@@ -147,9 +160,11 @@ bool looks_like_database(const std::string& path) {
 }
 
 Record read_record(const std::string& path) {
-  const std::string header = header_of(path);
-  check_header(header, std::filesystem::file_size(path));
-  return read_rows(Database(immutable_uri(path), SQLITE_OPEN_READONLY | SQLITE_OPEN_URI));
+  return read_file(path, Tables::all);
+}
+
+Node read_first_node(const std::string& path) {
+  return read_file(path, Tables::nodes).nodes.front();
 }
 
 Record deserialize(std::string bytes) {

@@ -31,6 +31,9 @@ bool looks_like_database(const std::string& path);
 // Never writes or locks. Throws StoreError for a file that is missing, cut off, damaged, foreign or newer.
 Record read_record(const std::string& path);
 
+// The same, for only the first row of the nodes.
+Node read_first_node(const std::string& path);
+
 // The same for the bytes of a file.
 Record deserialize(std::string bytes);
 

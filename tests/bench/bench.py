@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterator
 
 import checks
+import cases
 import crashes
 import healthy_jobs
 import texts
@@ -14,11 +15,13 @@ Benchmark = Callable[[], Iterator[Row]]
 TABLES: dict[str, list[Benchmark]] = {
     "goals": [
         healthy_jobs.message, healthy_jobs.requests, healthy_jobs.lammps, healthy_jobs.start_up, crashes.one_crash,
-        crashes.node_crash, texts.large_log, texts.pasted_ranks, texts.small_ticket, texts.triage,
+        crashes.node_crash, texts.large_log, cases.recorded_ranks, texts.pasted_ranks,
+        texts.small_ticket, texts.triage,
         checks.checked_halo,
     ],
     "wide": [
         healthy_jobs.languages, crashes.large_binary, crashes.many_threads, crashes.many_allocations, texts.odd_logs,
+        cases.large_cases, cases.commands,
     ],
 }
 

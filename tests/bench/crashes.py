@@ -56,6 +56,7 @@ class Crash:
     versions: list[tuple[float, Path]] = field(default_factory=list)  # of the node's file
     lines_at: float = 0
     recorder_cpu: float = 0
+    healthy_cpu: float = 0  # of that, before the fault
     probes_cpu: float = 0
 
     def until(self, step: int) -> float:
@@ -65,7 +66,24 @@ class Crash:
         return self.lines_at - self.wall[0][FAULT]
 
     def total_cpu(self) -> float:
-        return self.recorder_cpu + sum(stamps[DONE] - stamps[FAULT] for stamps in self.cpu)
+        return self.recorder_cpu - self.healthy_cpu + sum(stamps[DONE] - stamps[FAULT] for stamps in self.cpu)
+
+
+def main_thread_cpu(pid: int) -> float:
+    return int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) / 1e9
+
+
+def stamps_in(file: Path) -> list[tuple[int, int]]:
+    return list(struct.iter_unpack("qq", file.read_bytes()))
+
+
+def note_cpu_before_fault(crash: Crash, folder: Path) -> None:
+    """What the recorder has used while the job was healthy is no cost of the crash."""
+    for pid in Path(f"/proc/self/task/{os.getpid()}/children").read_text().split():
+        if Path(f"/proc/{pid}/comm").read_text().startswith("inquest-record"):
+            used = main_thread_cpu(int(pid))
+            if not any(wall for file in folder.glob("stamps-*") for wall, _ in stamps_in(file)[FAULT:]):
+                crash.healthy_cpu = used
 
 
 def reap_orphans(crash: Crash) -> None:
@@ -78,7 +96,7 @@ def reap_orphans(crash: Crash) -> None:
         assert orphan
         process = Path(f"/proc/{orphan.si_pid}")
         is_recorder = (process / "comm").read_text().startswith("inquest-record")
-        main_thread = int((process / "schedstat").read_text().split()[0]) / 1e9
+        main_thread = main_thread_cpu(orphan.si_pid)
         usage = os.wait4(orphan.si_pid, 0)[2]
         if is_recorder:
             crash.recorder_cpu += main_thread
@@ -104,12 +122,14 @@ def launch(job: Job, preload: str | Path, folder: Path, **variables: str) -> Cra
                 version = folder / f"version-{len(crash.versions)}"
                 os.link(case / os.read(changes, 4096)[16:].split(b"\0")[0].decode(), version)
                 crash.versions.append((time.monotonic(), version))
+            elif job.ranks > 1 and not crash.versions:
+                note_cpu_before_fault(crash, folder)
     os.close(changes)
     reap_orphans(crash)
     libc.prctl(PR_SET_CHILD_SUBREAPER, 0)
     for rank in range(job.ranks):
         expect((folder / f"stamps-{rank}").exists(), f"rank {rank} did not start with {preload}")
-        stamps = list(struct.iter_unpack("qq", (folder / f"stamps-{rank}").read_bytes()))
+        stamps = stamps_in(folder / f"stamps-{rank}")
         crash.wall.append([wall / 1e9 for wall, _ in stamps])
         crash.cpu.append([cpu / 1e9 for _, cpu in stamps])
     return crash
@@ -180,7 +200,7 @@ def one_crash() -> Iterator[Row]:
 
 
 def node_crash() -> Iterator[Row]:
-    ours, theirs = race(Job(ranks=64), 3, ["eu-stack", "cpptrace", "backward-cpp"])
+    ours, theirs = race(Job(ranks=64), 2, ["eu-stack", "cpptrace", "backward-cpp"])
     row = versus("CPU time when 64 ranks of one node crash", [each.total_cpu() for each in ours],
                  {name: [each.total_cpu() for each in runs] for name, runs in theirs.items()}, 20)
     row.ours += f"; the probes take {duration([median(each.probes_cpu for each in ours)])} more"

@@ -4,12 +4,11 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <deque>
-#include <future>
 #include <map>
 #include <span>
 #include <sstream>
 
+#include "analyzer/case/work_ahead.h"
 #include "analyzer/diagnose/catalogue/signature_file.h"
 
 namespace inquest {
@@ -37,18 +36,13 @@ std::vector<fs::path> signature_files(const fs::path& folder, std::vector<std::s
 template <typename Take>
 void parse_ahead(std::span<const fs::path> files, Take take) {
   constexpr std::size_t kBatch = 24;
-  constexpr std::size_t kBatchesAhead = 3;
-  std::deque<std::future<std::vector<SignatureFile>>> batches;
-  for (; !files.empty() || !batches.empty(); batches.pop_front()) {
-    while (!files.empty() && batches.size() < kBatchesAhead) {
-      const auto batch = files.first(std::min(files.size(), kBatch));
-      files = files.subspan(batch.size());
-      batches.push_back(std::async(std::launch::async | std::launch::deferred, [batch] {
-        return std::vector<SignatureFile>(batch.begin(), batch.end());
-      }));
-    }
-    for (const SignatureFile& file : batches.front().get()) take(file);
-  }
+  const auto parse = [&](std::size_t index) {
+    const auto batch = files.subspan(index * kBatch, std::min(kBatch, files.size() - (index * kBatch)));
+    return std::vector<SignatureFile>(batch.begin(), batch.end());
+  };
+  work_ahead((files.size() + kBatch - 1) / kBatch, parse, [&](std::size_t, auto& batch) {
+    for (const SignatureFile& file : batch.get()) take(file);
+  });
 }
 
 }  // namespace

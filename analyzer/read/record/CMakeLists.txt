@@ -1,2 +1,2 @@
-add_library(inquest_read_record STATIC case_folder.cpp nodes.cpp processes.cpp read_record.cpp stacks.cpp)
+add_library(inquest_read_record STATIC case_folder.cpp nodes.cpp processes.cpp read_record.cpp stacks.cpp touched_memory.cpp)
 target_link_libraries(inquest_read_record PUBLIC inquest_read_state inquest_store)

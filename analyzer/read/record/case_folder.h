@@ -1,10 +1,12 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
 #include "analyzer/case/case.h"
+#include "collector/store/rows.h"
 
 namespace inquest {
 
@@ -14,6 +16,12 @@ inline constexpr const char* kOutputLog = "output.log";
 // Reads the node files of a folder, and returns its logs for the caller to read. A damaged file beside good
 // ones is a warning. Throws InputError.
 std::vector<std::string> read_case_folder(const std::filesystem::path& folder, Case& into);
+
+// The same, but hands each node's record to `take`, one at a time. In a job of thousands of ranks, those that
+// were still alive come without the mappings that no diagnosis asks about.
+std::vector<std::string> read_case_folder(const std::filesystem::path& folder,
+                                          std::vector<std::string>& warnings,
+                                          const std::function<void(const std::string&, store::Record)>& take);
 
 // Reads one node's or one merged file. Throws InputError.
 void read_case_file(const std::string& path, Case& into);

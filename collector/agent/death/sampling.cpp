@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -30,7 +31,12 @@ void on_sample(int /*signal*/, siginfo_t* /*info*/, void* context) {
   sample->state.registers = signal ? signal->registers : registers;
   sample->state.known = ~0U;
   sample->awaited = false;
-  wait_until(20 * kSecond, [&] { return releases != round; });
+  // Hundreds of threads that polled would take the processor from the recorder.
+  const timespec at_most{.tv_sec = 1};
+  wait_until(20 * kSecond, [&] {
+    syscall(SYS_futex, &releases, FUTEX_WAIT_PRIVATE, round, &at_most, nullptr, 0);
+    return releases != round;
+  });
 }
 
 // The handler stays, because a signal that arrives late would otherwise kill the process.
@@ -99,6 +105,7 @@ std::span<const Sample> sample_threads(bool signal_all) {
 void release_threads() {
   sample_count = 0;
   ++releases;
+  syscall(SYS_futex, &releases, FUTEX_WAKE_PRIVATE, samples.size(), nullptr, nullptr, 0);
 }
 
 SystemCall system_call_of(pid_t tid) {

@@ -87,7 +87,7 @@ struct Mapping {
 template <typename Visit>
 void for_each_mapping(std::string_view maps, Visit visit) {
   while (!maps.empty()) {
-    Mapping mapping{.line = {maps.begin(), std::ranges::find(maps, '\n')}};
+    Mapping mapping{.line = {maps.begin(), std::min(maps.size(), maps.find('\n'))}};
     maps = after(maps, "\n");
     std::string_view rest = mapping.line;
     mapping.begin = take_number(rest, 16);
@@ -116,8 +116,9 @@ void write_stack(ChunkWriter& writer, std::string_view maps, Word stack_pointer,
 void write_normal_stack(ChunkWriter& writer, std::string_view maps, Word stack_pointer) {
   static constinit thread_local char anchor;
   const auto tls = reinterpret_cast<Word>(&anchor);
+  const bool is_main = thread_id() == getpid();
   for_each_mapping(maps, [&](const Mapping& mapping) {
-    const bool found = thread_id() == getpid() ? mapping.line.ends_with("[stack]") : tls < mapping.end;
+    const bool found = is_main ? mapping.line.ends_with("[stack]") : tls < mapping.end;
     if (found && (stack_pointer < mapping.begin || stack_pointer >= mapping.end)) {
       writer.write_memory(std::max(mapping.begin, mapping.end - kOtherStackBytes), mapping.end);
     }
@@ -156,7 +157,13 @@ void write_snapshot(ChunkWriter& writer, std::span<char> buffer, Threads threads
     writer.write(type, 0, text.data(), text.size());
   }
   writer.open(Chunk::Type::environment);
-  for (char** entry = environ; entry && *entry; ++entry) writer.add(*entry, std::strlen(*entry) + 1);
+  // Most variables lie one behind the other, and take one write.
+  for (char** entry = environ; entry && *entry;) {
+    const char* begin = *entry;
+    const char* end = begin;
+    while (*entry == end) end += std::strlen(*entry++) + 1;
+    writer.add(begin, end - begin);
+  }
   writer.close();
 
   const std::string_view maps = read_file("/proc/thread-self/maps", buffer);

@@ -156,6 +156,26 @@ TEST_F(Bundle, ThinsALargeJob) {
   EXPECT_EQ(record.mappings.size(), 8);
 }
 
+TEST_F(Bundle, ReadsOnlyTheTouchedMappingsOfAHugeJobsBystanders) {
+  const auto mappings_of = [&](store::Integer ranks) {
+    store::Record record = node_record("quokka01", 0, 3);
+    for (store::Process& process : record.processes) {
+      process.ranks = ranks;
+      record.mappings.push_back({process.id, kDevice, 8192, "---p", ""});
+    }
+    record.processes.back().fate = "alive";
+    folder.write("huge/quokka01.sqlite", store::serialize(record));
+    const Case job = read_inputs({path("huge")}, {});
+    std::vector<std::size_t> counts;
+    counts.reserve(job.processes.size());
+    for (const Process& process : job.processes)
+      counts.push_back(process.memory ? process.memory->mappings.size() : 0);
+    return counts;
+  };
+  EXPECT_THAT(mappings_of(64), testing::ElementsAre(3, 3, 3));
+  EXPECT_THAT(mappings_of(100'000), testing::ElementsAre(3, 3, 1));
+}
+
 TEST_F(Bundle, KeepsTheCrashInTheMiddleOfALongLog) {
   std::string steps;
   while (steps.size() < 3 << 20) steps += std::string(999, '.') + '\n';

@@ -1,0 +1,55 @@
+#include "analyzer/read/record/touched_memory.h"
+
+#include <algorithm>
+#include <set>
+
+namespace inquest {
+namespace {
+
+// A guard page or the next allocation may be what an access ran into.
+constexpr std::uint64_t kMargin = 4096;
+
+}  // namespace
+
+TouchedMemory::TouchedMemory(const store::Record& record) {
+  for (const store::Process& row : record.processes) {
+    touch(row.id, row.fault_address);
+    touch(row.id, row.stack_pointer);
+  }
+  std::unordered_map<store::Integer, store::Integer> callers;
+  for (const store::Call& row : record.calls) callers[row.id] = row.process;
+  for (const store::Buffer& row : record.buffers)
+    touch(callers[row.call], row.first ? row.first : row.address, row.extent.value_or(1));
+  for (const store::FailedCopy& row : record.failed_copies) touch(row.process, row.local, row.bytes);
+}
+
+void TouchedMemory::touch(store::Integer process, store::MaybeInteger address, std::uint64_t bytes) {
+  if (!address) return;
+  const std::uint64_t begin = *address;
+  spans_[process].push_back({begin - std::min(begin, kMargin), begin + bytes + kMargin});
+}
+
+bool TouchedMemory::touches(store::Integer process, std::uint64_t begin, std::uint64_t bytes) const {
+  const auto spans = spans_.find(process);
+  return spans != spans_.end() && std::ranges::any_of(spans->second, [&](Span span) {
+           return span.begin < begin + bytes && begin < span.end;
+         });
+}
+
+void TouchedMemory::drop_other_mappings(store::Record& record,
+                                        const std::function<bool(const store::Process&)>& chosen) const {
+  std::unordered_map<store::Integer, bool> lists_libraries;
+  std::set<store::Integer> nodes;
+  for (const store::Process& row : record.processes) {
+    const bool first_of_node = nodes.insert(row.node).second;
+    if (chosen(row)) lists_libraries[row.id] = first_of_node;
+  }
+  std::erase_if(record.mappings, [&](const store::Mapping& row) {
+    const auto process = lists_libraries.find(row.process);
+    if (process == lists_libraries.end() || touches(row.process, row.start, row.bytes)) return false;
+    const bool is_code = row.permissions.find('x') != std::string::npos;
+    return !is_code || (!process->second && row.path.find("/libcuda.so") == std::string::npos);
+  });
+}
+
+}  // namespace inquest
