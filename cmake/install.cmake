@@ -21,6 +21,8 @@ install(DIRECTORY signatures DESTINATION share/inquest)
 install(DIRECTORY ${man_pages} DESTINATION share/man)
 install(FILES packaging/completion/inquest.bash DESTINATION share/bash-completion/completions RENAME inquest)
 install(FILES packaging/completion/_inquest DESTINATION share/zsh/site-functions)
+install(PROGRAMS site/task-prolog DESTINATION libexec/inquest)
+install(FILES site/modulefile DESTINATION share/modulefiles/inquest RENAME ${PROJECT_VERSION})
 install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/inquest)
 install(DIRECTORY docs DESTINATION share/doc/inquest)
 

@@ -1,8 +1,9 @@
 find_package(GTest REQUIRED)
 
 # A test program, run by CTest whole or in SHARDS parts. SOURCE_DIR and BUILD_DIR name the two trees.
+# UNDER is a command that runs the whole program.
 function(inquest_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 TEST "" "SHARDS" "SOURCES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 TEST "" "SHARDS" "SOURCES;LIBRARIES;UNDER")
   add_executable(${name} ${TEST_SOURCES})
   target_link_libraries(${name} PRIVATE ${TEST_LIBRARIES} GTest::gmock GTest::gtest_main)
   target_compile_definitions(${name} PRIVATE
@@ -11,7 +12,7 @@ function(inquest_test name)
   target_compile_options(${name} PRIVATE -O0)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
   if(NOT TEST_SHARDS)
-    add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
+    add_test(NAME ${name} COMMAND ${TEST_UNDER} $<TARGET_FILE:${name}> --gtest_brief=1)
     return()
   endif()
   foreach(shard RANGE 1 ${TEST_SHARDS})

@@ -4,6 +4,8 @@
 
 #include "analyzer/cli/report.h"
 #include "analyzer/read/inputs.h"
+#include "analyzer/read/log/read_log.h"
+#include "analyzer/read/scheduler/find_job.h"
 #include "analyzer/report/html.h"
 #include "analyzer/report/json.h"
 #include "analyzer/report/markdown.h"
@@ -11,6 +13,32 @@
 #include "analyzer/report/text.h"
 
 namespace inquest {
+namespace {
+
+FoundJob find_inputs(const std::string& id, const std::vector<std::string>& inputs) {
+  FoundJob found = id.empty() ? FoundJob() : find_job(id);
+  for (const std::string& note : found.notes) fmt::print(stderr, "inquest: {}\n", printable(note));
+  found.inputs.insert(found.inputs.end(), inputs.begin(), inputs.end());
+  return found;
+}
+
+Case read_job(const std::string& id, const std::vector<std::string>& inputs, const Catalogue& catalogue) {
+  const FoundJob found = find_inputs(id, inputs);
+  Case job = read_inputs(found.inputs, catalogue.line_patterns);
+  if (!found.accounting.empty())
+    read_log_text(found.accounting, kAccountingLog, catalogue.line_patterns, job);
+  return job;
+}
+
+}  // namespace
+
+Material gather_job(const std::string& id, const std::vector<std::string>& inputs,
+                    const Catalogue& catalogue) {
+  const FoundJob found = find_inputs(id, inputs);
+  Material material = gather_inputs(found.inputs, catalogue.line_patterns);
+  if (!found.accounting.empty()) material.logs.push_back({kAccountingLog, found.accounting});
+  return material;
+}
 
 Catalogue load_catalogue() {
   Catalogue catalogue = Catalogue::load(Catalogue::default_folders());
@@ -22,14 +50,14 @@ Catalogue load_catalogue() {
 int analyze(const AnalyzeOptions& options) {
   const Catalogue catalogue = load_catalogue();
   if (options.format == "markdown" || options.format == "html") {
-    const Report made = make_report(gather_inputs(options.inputs, catalogue.line_patterns), catalogue,
+    const Report made = make_report(gather_job(options.job, options.inputs, catalogue), catalogue,
                                     options.audience, options.binaries);
     fmt::print("{}", options.format == "html" ? to_html(made) : to_markdown(made));
     std::fflush(stdout);
     show_replacements(made.replacements, options.full);
     return 0;
   }
-  Case job = read_inputs(options.inputs, catalogue.line_patterns);
+  Case job = read_job(options.job, options.inputs, catalogue);
   name_frames(options.binaries, job);
   const Diagnosis diagnosis = diagnose(std::move(job), catalogue);
   fmt::print("{}", options.format == "json"

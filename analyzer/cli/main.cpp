@@ -38,6 +38,17 @@ void check_redacted(const CLI::Option& audience, const std::string& format) {
     throw CLI::ValidationError("--audience", "only markdown and html are redacted");
 }
 
+template <typename Options>
+void add_inputs(CLI::App& command, Options& options) {
+  command.add_option("INPUT", options.inputs, kInputs);
+  command
+      .add_option("--job", options.job, "A batch job: its case, its output and what Slurm knows of its end")
+      ->type_name("ID");
+  command.parse_complete_callback([&options] {
+    if (options.inputs.empty() && options.job.empty()) throw CLI::RequiredError("INPUT or --job");
+  });
+}
+
 // Each function below declares one command, which stores its exit status when it has run.
 
 CLI::App* add_run(CLI::App& app, int& status) {
@@ -76,7 +87,7 @@ void add_snapshot(CLI::App& app, int& status) {
 void add_analyze(CLI::App& app, int& status) {
   auto options = std::make_shared<AnalyzeOptions>();
   CLI::App* command = app.add_subcommand("analyze", "Diagnose one job from its case or its output");
-  command->add_option("INPUT", options->inputs, kInputs)->required();
+  add_inputs(*command, *options);
   add_format(*command, options->format, {"text", "json", "markdown", "html"});
   const CLI::Option* audience = add_audience(*command, options->audience);
   command->add_flag("--full", options->full, "Show every fix, thread and frame");
@@ -95,7 +106,7 @@ void add_analyze(CLI::App& app, int& status) {
 void add_report(CLI::App& app, int& status) {
   auto options = std::make_shared<ReportOptions>();
   CLI::App* command = app.add_subcommand("report", "Write a redacted bundle for a bug tracker");
-  command->add_option("INPUT", options->inputs, kInputs)->required();
+  add_inputs(*command, *options);
   command->add_option("-o,--output", options->output)->type_name("FILE.zip")->capture_default_str();
   add_audience(*command, options->audience);
   command->add_flag("-f,--force", options->force, "Replace the file if it exists");

@@ -12,7 +12,6 @@
 
 #include "analyzer/cli/analyze.h"
 #include "analyzer/diagnose/facts/wording.h"
-#include "analyzer/read/inputs.h"
 #include "analyzer/report/phrases.h"
 #include "analyzer/report/terminal.h"
 #include "analyzer/report/zip.h"
@@ -76,7 +75,7 @@ int report(const ReportOptions& options) {
   check_target(options);
   const Catalogue catalogue = load_catalogue();
   const Report made =
-      make_report(gather_inputs(options.inputs, catalogue.line_patterns), catalogue, options.audience);
+      make_report(gather_job(options.job, options.inputs, catalogue), catalogue, options.audience);
   const std::string bytes = to_zip(made);
   write_file(options.output, bytes, options.force);
   show_replacements(made.replacements, options.list_all);

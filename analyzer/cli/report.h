@@ -9,6 +9,7 @@ namespace inquest {
 
 struct ReportOptions {
   std::vector<std::string> inputs;
+  std::string job;
   std::string output = "inquest-report.zip";
   Audience audience = Audience::everyone;
   bool force = false;

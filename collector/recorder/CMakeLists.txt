@@ -20,6 +20,8 @@ add_executable(inquest-recorder
   rows/environment.cpp
   rows/mpi.cpp
   snapshot.cpp
+  spool/limits.cpp
+  spool/spool.cpp
   stacks/modules.cpp
   stacks/stack_table.cpp
   stacks/unwinder.cpp

@@ -8,6 +8,8 @@
 #include <system_error>
 
 #include "collector/recorder/descriptor.h"
+#include "collector/recorder/spool/limits.h"
+#include "collector/recorder/spool/spool.h"
 #include "collector/store/record_file.h"
 
 namespace inquest::recorder {
@@ -33,6 +35,7 @@ Descriptor open_own_folder(const std::filesystem::path& folder) {
 }  // namespace
 
 bool make_case_folder(const std::filesystem::path& folder) {
+  if (spool::holds(folder)) return spool::make_case_folder(folder);
   std::error_code ignored;
   std::filesystem::create_directories(folder.parent_path(), ignored);
   const bool made = mkdir(folder.c_str(), 0700) == 0;
@@ -41,12 +44,20 @@ bool make_case_folder(const std::filesystem::path& folder) {
 }
 
 void NodeFile::write(std::string_view bytes) {
+  if (name_.empty()) folder_ = spool::place_for(folder_);
   made_folder_ |= make_case_folder(folder_);
   const Descriptor folder = open_own_folder(folder_);
+  const bool in_spool = spool::holds(folder_);
+  // A crash loop within one job makes no new folder.
+  if (const auto first = folder_ / (host_ + std::string(store::kExtension));
+      in_spool && name_.empty() && exists(first))
+    spool::enforce_limits(folder_, first);
   const std::string draft = fmt::format(".{}.{}.draft", host_, getpid());
   const Descriptor file(openat(folder.get(), draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
   try {
     check(file.get() >= 0);
+    // There the folder decides who else may read.
+    if (in_spool) fchmod(file.get(), 0640);
     for (ssize_t written = 0; !bytes.empty(); bytes.remove_prefix(written)) {
       check((written = ::write(file.get(), bytes.data(), bytes.size())) > 0);
     }

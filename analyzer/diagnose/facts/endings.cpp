@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <limits>
 
 #include "analyzer/diagnose/facts/layers.h"
 #include "analyzer/diagnose/facts/places.h"
@@ -125,9 +126,25 @@ Evidence account_of(Process& process, const Memory& memory, const Activity& acti
   return evidence;
 }
 
+// A rank that is being stopped, or loses a peer that is, may abort or exit; it seldom faults.
+void derive_rank_failed(Case& job) {
+  std::int64_t told = std::numeric_limits<std::int64_t>::max();
+  for (const Process& process : job.processes) {
+    if (process.signal == SIGTERM) told = std::min(told, process.ended_at.value_or(told));
+  }
+  for (const Process& process : job.processes) {
+    if (!process.ended_at || process.state > State::exited) continue;
+    if (process.state != State::crashed && *process.ended_at >= told) continue;
+    return job.facts.set("job.rank_failed", true,
+                         {fmt::format("{} had {}", process_text(process), to_string(process.state)),
+                          process.origin, "record"});
+  }
+}
+
 }  // namespace
 
 void derive_endings(Case& job) {
+  derive_rank_failed(job);
   std::optional<std::int64_t> first;
   for (const Process& process : job.processes) {
     if (process.ended_at && process.signal != SIGTERM)

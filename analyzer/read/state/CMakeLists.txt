@@ -12,6 +12,7 @@ add_library(inquest_read_state STATIC
   nvidia_smi_table.cpp
   ompi_info.cpp
   read_state.cpp
+  sacct.cpp
   shell_text.cpp
   ucx_info.cpp
   variables.cpp)

@@ -45,6 +45,7 @@ std::unique_ptr<Dialect> nvidia_driver_dialect(Facts& facts);
 std::unique_ptr<Dialect> nvidia_smi_query_dialect(Facts& facts);
 std::unique_ptr<Dialect> nvidia_smi_table_dialect(Facts& facts);
 std::unique_ptr<Dialect> ompi_info_dialect(Facts& facts);
+std::unique_ptr<Dialect> sacct_dialect(Facts& facts);
 std::unique_ptr<Dialect> ucx_info_dialect(Facts& facts);
 
 }  // namespace inquest::state

@@ -39,6 +39,45 @@ Name launch_name() {
   return name << (variable("TORCHELASTIC_RUN_ID").empty() ? getpid() : getppid());
 }
 
+bool under_mpirun() {
+  return !first_set({"OMPI_COMM_WORLD_RANK", "MPI_LOCALRANKID", "MPIRUN_ID"}).empty();
+}
+
+// The step of a task that srun started itself, or else empty. The ranks of an mpirun inherit a step from its
+// daemons, and not the same on every node.
+std::string_view srun_step() {
+  const auto step = variable("SLURM_STEP_ID");
+  // Slurm numbers a batch script and an interactive shell from 2^32 downwards.
+  constexpr std::size_t kSpecialDigits = 10;
+  return under_mpirun() || step.size() >= kSpecialDigits ? "" : step;
+}
+
+// A requeued job keeps its ID, and numbers its steps anew.
+void add_restart(Name& name) {
+  std::string_view count = variable("SLURM_RESTART_COUNT");
+  if (const Word restarts = take_number(count, 10); restarts > 0) name << "-r" << restarts;
+}
+
+// The same on every node. analyzer/read/scheduler/job_cases.cpp reads these names.
+Name case_name(std::string_view launch, bool in_spool) {
+  Name name;
+  const auto job = first_set({"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID"});
+  if (job.empty()) return name << (in_spool ? "local-" : "") << launch;
+  const auto array = variable("SLURM_ARRAY_JOB_ID");
+  const auto task = variable("SLURM_ARRAY_TASK_ID");
+  if (array.empty() || task.empty()) {
+    name << job;
+  } else {
+    name << array << "_" << task;
+  }
+  // In the working directory the usual job, of one launch, goes by its ID alone.
+  const auto step = srun_step();
+  if (!step.empty() && (in_spool || step != "0")) name << "." << step;
+  add_restart(name);
+  if (in_spool && under_mpirun()) name << "-" << launch;
+  return name;
+}
+
 }  // namespace
 
 void note_working_directory() {
@@ -48,20 +87,26 @@ void note_working_directory() {
 
 void identify_job(flight::FlightRecord& record) {
   const Name launch = launch_name();
+  Name attempt = launch;
+  add_restart(attempt);
   const auto given_job = variable("INQUEST_JOB");
-  copy_text(record.job, given_job.empty() ? launch.view() : given_job);
+  copy_text(record.job, given_job.empty() ? attempt.view() : given_job);
 
   static Line<PATH_MAX> folder;
   folder.clear();
   const auto given_folder = variable("INQUEST_DIR");
-  if (!given_folder.starts_with('/')) folder << working_directory.data() << "/";
+  const auto spool = variable("INQUEST_SPOOL");
+  const bool in_spool = given_folder.empty() && spool.starts_with('/');
+  if (in_spool) {
+    folder << spool << (spool.ends_with('/') ? "" : "/") << geteuid() << "/";
+  } else if (!given_folder.starts_with('/')) {
+    folder << working_directory.data() << "/";
+  }
   folder << given_folder;
   if (given_folder.empty()) {
-    const auto scheduled = first_set({"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID"});
+    const Name name = case_name(launch.view(), in_spool);
     folder << "inquest-";
-    for (const char letter : scheduled.empty() ? launch.view() : scheduled) {
-      folder << std::string_view(letter == '/' ? "-" : &letter, 1);
-    }
+    for (const char letter : name.view()) folder << std::string_view(letter == '/' ? "-" : &letter, 1);
   }
   copy_text(record.case_folder, folder.view());
 }

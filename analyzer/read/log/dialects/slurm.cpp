@@ -49,7 +49,10 @@ Claim read(Line& line, Reports& reports) {
 Dialect slurm_dialect() {
   return {
       .triggers = {"srun: ", "sbatch: ", "salloc: ", "slurmstepd", " CANCELLED AT "},
-      .openers = "(?:srun|sbatch|salloc|slurmstepd): ",
+      // The rest are the lines of sacct's table.
+      .openers =
+          R"((?:srun|sbatch|salloc|slurmstepd): |JobID\w*[ |]|-{4,} -{4,}|\d[\w.+]*[ |](?:.*[ |])?)"
+          R"((?:COMPLET|FAILED|CANCELLED|TIMEOUT|DEADLINE|OUT_OF_ME|[A-Z]+_FAIL|PREEMPTED|REQUEUED|RUNNING|PENDING))",
       .splices =
           R"((?:srun|slurmstepd(?:-[\w.-]+)?): (?:error: |Job step aborted|Terminating|launch/|Force Term))",
       .read = read};
