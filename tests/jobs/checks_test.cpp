@@ -157,6 +157,17 @@ TEST_P(CheckedJob, GpuDumpNamesTheKernelsLine) {
               ::testing::Eq(".:\ncase\n\ncase:\noutput.log\n"));
 }
 
+TEST_P(CheckedJob, GpuDumpThatComesLateIsWaitedFor) {
+  if (!GetParam().from_debian()) GTEST_SKIP() << "it is the same under every MPI";
+  // With no launcher, whose own delays would hide the race.
+  const Outcome outcome = workspace.run(GetParam().variables,
+                                        built(fmt::format("tests/programs/checks{}-{} stray_write_at_end",
+                                                          on_real_gpu() ? "-gpu" : "", GetParam().programs)),
+                                        "--gpu-dump");
+  EXPECT_EQ(outcome.status, 128 + SIGABRT) << outcome.err;
+  EXPECT_EQ(verdict_of(workspace.analyze()), "kernel-illegal-address");
+}
+
 TEST_P(CheckedJob, GpuDumpOverridesSkipAbort) {
   if (!GetParam().from_debian()) GTEST_SKIP() << "it is the same under every MPI";
   const Outcome outcome =

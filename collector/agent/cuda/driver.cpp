@@ -8,6 +8,7 @@ namespace {
 
 std::atomic<void*> get_attributes;
 void* get_device;
+void* get_context;
 void* query_stream;
 void* is_capturing;
 void* exchange_capture_mode;
@@ -31,6 +32,7 @@ const HandleKind* kind_of(Word function, const char*& name) {
 void find_driver(const void* entry_point) {
   if (get_attributes) return;
   get_device = symbol_near(entry_point, "cuCtxGetDevice");
+  get_context = symbol_near(entry_point, "cuCtxGetCurrent");
   query_stream = symbol_near(entry_point, "cuStreamQuery");
   is_capturing = symbol_near(entry_point, "cuStreamIsCapturing");
   exchange_capture_mode = symbol_near(entry_point, "cuThreadExchangeStreamCaptureMode");
@@ -65,6 +67,28 @@ void answer_pointer_queries() {
 int current_device() {
   int device = -1;
   return get_device && call(get_device, &device) == 0 ? device : -1;
+}
+
+Word current_context() {
+  Word context = 0;
+  return get_context && call(get_context, &context) == 0 ? context : 0;
+}
+
+// The stream and the byte are left to the context, because freeing would wait for all of its work.
+bool still_works(Word context, std::int64_t timeout) {
+  const auto ask = [](const char* name, auto... arguments) {
+    void* function = symbol_near(get_context, name);
+    return function && call(function, arguments...) == 0;
+  };
+  if (!query_stream || !ask("cuCtxPushCurrent_v2", context)) return false;
+  Word stream = 0;
+  Word byte = 0;
+  int state = kCudaNotReady;
+  if (ask("cuStreamCreate", &stream, kCudaNonBlockingStream) && ask("cuMemAlloc_v2", &byte, std::size_t{1}) &&
+      ask("cuMemsetD8Async", byte, 0, std::size_t{1}, stream))
+    wait_until(timeout, [&] { return (state = call(query_stream, stream)) != kCudaNotReady; });
+  ask("cuCtxPopCurrent_v2", &context);
+  return state == 0;
 }
 
 const char* kernel_name(Word function) {

@@ -14,6 +14,7 @@ inline constexpr int kCudaMemoryHost = 1;
 inline constexpr flight::Word kCudaLegacyStream = 1;
 inline constexpr flight::Word kCudaPerThreadStream = 2;
 inline constexpr int kCudaRelaxedCapture = 2;
+inline constexpr int kCudaNonBlockingStream = 1;
 inline constexpr std::size_t kCudaStreamInLaunchConfig = 32;  // bytes from its start
 // The memory type, whether it is managed, the device, and the allocation's start and size.
 inline constexpr std::array kCudaPointerAttributes = {2, 8, 9, 11, 12};
@@ -32,6 +33,12 @@ void answer_pointer_queries();
 
 // Of the calling thread; -1 if there is none.
 int current_device();
+
+// Of the calling thread; zero if there is none.
+flight::Word current_context();
+
+// Gives a context a trifle to do, beside its own work, and returns whether that was done in time.
+bool still_works(flight::Word context, std::int64_t timeout);
 
 // Null if the driver cannot say.
 const char* kernel_name(flight::Word function);

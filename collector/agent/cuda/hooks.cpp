@@ -161,7 +161,10 @@ void note_success(const Hook& hook, const Arguments& arguments) {
       return note_placed_by_driver(hook, arguments[0], arguments[1]);
     case Action::launch:
     case Action::launch_ex:
-      return note_launch(arguments[hook.action == Action::launch ? 0 : 1]);
+      note_launch(arguments[hook.action == Action::launch ? 0 : 1]);
+      [[fallthrough]];
+    case Action::launch_graph:
+      return note_launch_for_core_dump();
     default:
       return;
   }
@@ -202,6 +205,7 @@ void before(const Hook& hook, const Arguments& arguments) {
   }
   if (checking && hook.action == Action::end_stream) forget_work_of(arguments[0]);
   if (checking && hook.action == Action::end_context) forget_all_work();
+  if (hook.action == Action::end_context) await_core_dump();
 }
 
 void note_failure(const Hook& hook, const Arguments& arguments, int code) {

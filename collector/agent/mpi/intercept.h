@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "collector/agent/check/check.h"
+#include "collector/agent/cuda/core_dump.h"
 #include "collector/agent/death/report.h"
 #include "collector/agent/mpi/collectives.h"
 #include "collector/agent/mpi/lifetime.h"
@@ -93,7 +94,11 @@ template <typename Forward>
   }
   if (pattern == free_type) forget_datatype(arguments.handle_at('x', Abi::Handle::datatype, 0));
   if (pattern == free_comm) forget_communicator(arguments.handle_at('x', Abi::Handle::communicator, 0));
-  if (pattern == abort) report_exit(flight::Death::Cause::mpi_abort, arguments.integer('n'));
+  if (pattern == abort) {
+    // The program may have noticed what a kernel's fault did to its results. In a handler it is too late.
+    if (record->in_handler_since == 0) await_core_dump();
+    report_exit(flight::Death::Cause::mpi_abort, arguments.integer('n'));
+  }
 }
 
 [[gnu::always_inline]] inline void after_success(const Arguments& arguments, const flight::Call& call) {

@@ -46,6 +46,10 @@ __global__ void stray_stencil(float* values) {
 __global__ void stray_stencil(float*) {}
 #endif
 
+__global__ void stray_at_end(float* values) {
+  values[1L << 40] = 1;
+}
+
 template <typename Kernel>
 void launch(Kernel kernel, float* values, cudaStream_t stream = nullptr, int blocks = 1, int threads = 1) {
   void* arguments[] = {&values};
@@ -174,6 +178,13 @@ SCENARIO(stray_write) {
   MPI_Barrier(MPI_COMM_WORLD);
 }
 
+// Without MPI.
+void stray_write_at_end() {
+  launch(stray_at_end, on_device());
+  const bool failed = cudaDeviceSynchronize() != cudaSuccess;
+  std::exit(failed ? 3 : 0);
+}
+
 void overlap_gpu_work_with_messages() {
   float* halo = pinned();
   cudaStream_t stream = nullptr;
@@ -295,6 +306,7 @@ SCENARIO(correct) {
 }
 
 int main(int argc, char** argv) {
+  if (argc > 1 && argv[1] == std::string("stray_write_at_end")) stray_write_at_end();
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   peer = rank ^ 1;

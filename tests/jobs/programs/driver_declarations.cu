@@ -10,6 +10,7 @@ static_assert(kCudaNotReady == CUDA_ERROR_NOT_READY);
 static_assert(kCudaNotInitialized == CUDA_ERROR_NOT_INITIALIZED);
 static_assert(kCudaRelaxedCapture == CU_STREAM_CAPTURE_MODE_RELAXED);
 static_assert(kCudaStreamInLaunchConfig == offsetof(CUlaunchConfig, hStream));
+static_assert(kCudaNonBlockingStream == CU_STREAM_NON_BLOCKING);
 static_assert(kCudaMemoryHost == CU_MEMORYTYPE_HOST);
 static_assert(kCudaPointerAttributes ==
               std::array<int, 5>{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,

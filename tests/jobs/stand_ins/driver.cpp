@@ -14,6 +14,7 @@
 #include <set>
 #include <sstream>
 #include <string>
+#include <thread>
 
 namespace {
 
@@ -171,9 +172,19 @@ int cuLaunchKernel(const void* kernel, int, int, int, int, int, int, int, const 
 
 int cuCtxSynchronize() {
   while (std::strstr(running_kernel, "endless")) usleep(1000);
-  if (std::strstr(running_kernel, "stray") && !dumps_core()) sticky_error = kIllegalAddress;
+  if (std::strstr(running_kernel, "at_end") && std::getenv("CUDA_ENABLE_COREDUMP_ON_EXCEPTION")) {
+    // As on a real GPU, the wait succeeds and the dump comes later.
+    std::thread([] { usleep(50'000), dumps_core(); }).detach();
+  } else if (std::strstr(running_kernel, "stray") && !dumps_core()) {
+    sticky_error = kIllegalAddress;
+  }
   busy_streams.clear();
   return sticky_error;
+}
+
+int cuCtxGetCurrent(const void** context) {
+  *context = &device;
+  return kOk;
 }
 
 int cuStreamSynchronize(const void* stream) {
