@@ -13,6 +13,7 @@
 #include "analyzer/doctor/mpi_library.h"
 #include "analyzer/doctor/probe_case.h"
 #include "analyzer/doctor/trials.h"
+#include "analyzer/run/forwarding.h"
 
 namespace inquest {
 namespace {
@@ -20,9 +21,9 @@ namespace {
 doctor::Plan plan_for(const DoctorOptions& options) {
   doctor::Plan plan = options.plan;
   // The program would run, with the probe as its argument.
-  if (const Launch launch(plan.launcher); !launch.launcher.empty() && launch.program.size() == 1 &&
-                                          launch.program[0].find('/') != std::string::npos)
-    throw std::runtime_error("doctor brings its own program: leave out " + launch.program[0]);
+  if (const Command program = Launch(plan.launcher).program;
+      !program.empty() && doctor::is_mpi_program(program[0]))
+    throw std::runtime_error("doctor brings its own program: leave out " + program[0]);
   const auto wanted = [&](probe::Memory memory) {
     return options.memory.empty() ||
            std::ranges::count(options.memory, name_in(probe::kMemoryNames, memory)) > 0;
@@ -41,7 +42,7 @@ doctor::Examination examine(const DoctorOptions& options, const Catalogue& catal
   const doctor::Plan plan = plan_for(options);
   doctor::ProberOptions probing = options.prober;
   if (probing.mpi_library.empty()) {
-    probing.mpi_library = doctor::find_mpi_library(plan.launcher);
+    probing.mpi_library = doctor::find_mpi_library(plan.launcher, own_environment());
   } else if (probing.mpi_library.find('/') != std::string::npos) {
     probing.mpi_library = std::filesystem::absolute(probing.mpi_library);
   }

@@ -55,6 +55,15 @@ std::optional<std::int64_t> Rank::number(Key key) const {
   return RE2::FullMatch(text(key), whole, &value) ? std::optional(value) : std::nullopt;
 }
 
+bool Answers::complete(std::size_t transfers) const {
+  std::int64_t announced = 0;
+  for (const Rank& rank : ranks) {
+    if (!rank.has(Key::done) || rank.number(Key::ranks) > std::ssize(ranks)) return false;
+    announced += rank.number(Key::done).value_or(0);
+  }
+  return !ranks.empty() && announced == std::ssize(wrong) && ended.size() + skipped.size() == transfers;
+}
+
 Answers read_answers(std::string_view output) {
   std::map<std::pair<std::string, std::int64_t>, std::pair<Rank, std::vector<Line>>> by_process;
   std::istringstream lines{std::string(output)};

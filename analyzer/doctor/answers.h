@@ -38,6 +38,9 @@ struct Answers {
   std::set<std::size_t> ended;
   std::set<std::size_t> skipped;
   std::vector<WrongValues> wrong;
+
+  // Whether every rank has accounted for a launch of so many transfers. A lost line must not pass for health.
+  [[nodiscard]] bool complete(std::size_t transfers) const;
 };
 
 // A line may have a launcher's label before it. One that is damaged is left out.

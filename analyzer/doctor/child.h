@@ -1,7 +1,6 @@
 #pragma once
 
-#include <filesystem>
-#include <stdexcept>
+#include <exception>
 #include <string>
 
 #include "analyzer/case/launch.h"
@@ -9,8 +8,8 @@
 namespace inquest::doctor {
 
 // A signal came, and the child has been stopped. The signal stays blocked.
-struct Interrupted : std::runtime_error {
-  explicit Interrupted(int number) : std::runtime_error("interrupted"), signal(number) {}
+struct Interrupted : std::exception {
+  explicit Interrupted(int number) : signal(number) {}
   int signal;
 };
 

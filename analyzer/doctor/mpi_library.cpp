@@ -5,12 +5,13 @@
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <cstdlib>
+#include <filesystem>
 #include <fstream>
 #include <set>
 #include <sstream>
 
 #include "analyzer/doctor/child.h"
+#include "analyzer/run/forwarding.h"
 
 namespace inquest::doctor {
 namespace {
@@ -32,39 +33,29 @@ const std::array<Family, 2> kFamilies = {{
      {"libmpi_cray.so", "libmpi.so.12", "libmpich.so.12"}},
 }};
 
+bool is_elf(const fs::path& file) {
+  std::array<char, 4> magic{};
+  std::ifstream(file).read(magic.data(), magic.size());
+  return std::string_view(magic.data(), magic.size()) == "\177ELF";
+}
+
 class Search {
  public:
-  explicit Search(const Launch& launch) {
-    for (const std::string& word : launch.assignments)
-      variables_.insert(as_assignment(word).value_or(std::pair("", "")));
-  }
+  explicit Search(Settings environment) : environment_(std::move(environment)) {}
 
   [[nodiscard]] std::vector<fs::path> folders_of(const char* name) const {
-    const char* own = std::getenv(name);
-    std::istringstream list(variables_.contains(name) ? variables_.at(name) : own ? own : "");
+    std::istringstream list(environment_.contains(name) ? environment_.at(name) : "");
     std::vector<fs::path> folders;
     for (std::string folder; std::getline(list, folder, ':');)
       folders.emplace_back(folder.empty() ? "." : folder);
     return folders;
   }
 
-  // Empty if there is none.
-  [[nodiscard]] fs::path program(const std::string& name) const {
-    for (const fs::path& folder :
-         name.find('/') == std::string::npos ? folders_of("PATH") : std::vector<fs::path>{"."}) {
-      if (is_file(folder / name)) return folder / name;
-    }
-    return {};
-  }
-
   // The loader knows best: one folder may hold several MPIs, and a moved one is found by LD_LIBRARY_PATH.
   [[nodiscard]] std::string loaded_by(const fs::path& tool) const {
     static const RE2 library(R"(\blibmpi(?:ch|_ibm)?\.so[.\d]* => (.+) \(0x)");
-    std::array<char, 4> magic{};
-    if (!std::ifstream(tool).read(magic.data(), magic.size()) ||
-        std::string_view(magic.data(), magic.size()) != "\177ELF")
-      return "";
-    Settings variables = variables_;
+    if (!is_elf(tool)) return "";
+    Settings variables = environment_;
     variables["LD_TRACE_LOADED_OBJECTS"] = "1";
     std::string path;
     RE2::PartialMatch(run_child({tool}, variables, 10).out, library, &path);
@@ -110,7 +101,7 @@ class Search {
   }
 
  private:
-  Settings variables_;
+  Settings environment_;
 };
 
 const Family* family_of(const fs::path& launcher) {
@@ -127,14 +118,26 @@ const Family* family_of(const fs::path& launcher) {
 
 }  // namespace
 
-std::string find_mpi_library(const Command& launcher) {
+bool is_mpi_program(const std::string& path) {
+  // The names that a program takes from its libraries come early in it.
+  constexpr std::size_t kStart = 16 << 20;
+  if (!Search::is_file(path) || !is_elf(path)) return false;
+  std::string start(kStart, '\0');
+  std::ifstream(path).read(start.data(), kStart);
+  return RE2::PartialMatch(start, RE2("(?i)\\x00mpi_init(_thread)?_*(f08_)?\\x00", RE2::Latin1));
+}
+
+std::string find_mpi_library(const Command& launcher, Settings environment) {
   const Launch launch(launcher);
-  const Search search(launch);
+  for (const std::string& word : launch.assignments) {
+    if (const auto assignment = as_assignment(word)) environment[assignment->first] = assignment->second;
+  }
+  const Search search(environment);
   const std::string name = !launch.launcher.empty() ? launch.launcher[0]
                            : launch.program.empty() ? ""
                                                     : launch.program[0];
-  const fs::path program = search.program(name);
-  if (program.empty()) throw std::runtime_error(fmt::format("{}: there is no such launcher", name));
+  const fs::path program = find_program(name, environment);
+  if (!Search::is_file(program)) throw std::runtime_error(fmt::format("{}: there is no such launcher", name));
   std::set<std::string> found;
   if (const Family* family = family_of(fs::canonical(program))) {
     found = {search.installed_with(fs::canonical(program), *family)};

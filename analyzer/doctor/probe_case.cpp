@@ -1,11 +1,10 @@
 #include "analyzer/doctor/probe_case.h"
 
-#include <unistd.h>
-
 #include "analyzer/doctor/prober.h"
 #include "analyzer/read/state/libraries.h"
 #include "analyzer/read/state/read_state.h"
 #include "analyzer/read/state/variables.h"
+#include "analyzer/run/forwarding.h"
 
 namespace inquest::doctor {
 namespace {
@@ -13,11 +12,9 @@ namespace {
 // A record has the ranks' variables. Without one, those that they were launched with tell which fixes are
 // made.
 void note_variables(const Command& launcher, Facts& facts) {
-  for (char** entry = environ; *entry; ++entry) {
-    if (const auto variable = as_assignment(*entry))
-      state::note_variable(variable->first, variable->second, {}, facts);
-  }
-  for (const auto& [name, value] : settings_of(launcher)) state::note_variable(name, value, {}, facts);
+  Settings variables = settings_of(launcher);
+  variables.merge(own_environment());
+  for (const auto& [name, value] : variables) state::note_variable(name, value, {}, facts);
 }
 
 }  // namespace

@@ -56,6 +56,8 @@ Prober::Prober(ProberOptions options)
       probe_(inquest_.parent_path() / probe::kName),
       hang_timeout_(options_.hang_timeout.value_or(kFirstHangTimeout)) {
   if (!fs::exists(probe_)) throw std::runtime_error(probe_.string() + " is missing");
+  // It would stop the probe at the very calls that are to be tried.
+  unsetenv("INQUEST_CHECK");
   folder_ = make_folder(options_.folder);
 }
 
@@ -63,7 +65,8 @@ Prober::~Prober() {
   if (std::error_code ignored; options_.folder.empty()) fs::remove_all(folder_, ignored);
 }
 
-Run Prober::launch(const Command& launcher, probe::Mode mode, const Places& places) {
+Run Prober::launch(const Command& launcher, probe::Mode mode, const Places& places,
+                   const std::set<std::string>& sick_hosts) {
   Run run{.folder = folder_ / fmt::format("launch-{}", ++launches_)};
   Command command = {inquest_, "run", "-o", run.folder, "--hang-timeout", fmt::to_string(hang_timeout_),
                      "--"};
@@ -78,26 +81,29 @@ Run Prober::launch(const Command& launcher, probe::Mode mode, const Places& plac
   // A launcher may drop an empty word.
   command.insert(command.end(), {probe_, options_.mpi_library, std::string(name_in(probe::kModeNames, mode)),
                                  fmt::format("{},", fmt::join(places, ","))});
+  command.insert(command.end(), sick_hosts.begin(), sick_hosts.end());
   const ChildResult result = run_child(command, variables, options_.launch_timeout);
 
   run.answers = read_answers(result.out);
   run.timed_out = result.timed_out;
-  run.failed = result.timed_out || result.wait_status != 0;
+  // Not every launcher passes on the status of its ranks.
+  run.failed = result.timed_out || result.wait_status != 0 ||
+               std::ranges::any_of(run.answers.ranks, [](const Rank& rank) { return !rank.has(Key::done); });
   run.output = fs::exists(run.folder / kOutputLog) ? remove_answers(run.folder / kOutputLog)
                                                    : without_answers(result.out) + result.err;
   const std::string own_failure = "inquest: ";
   if (run.answers.ranks.empty() && result.err.starts_with(own_failure))
     throw std::runtime_error(
         result.err.substr(own_failure.size(), result.err.find('\n') - own_failure.size()));
-  if (run.answers.ranks.empty() && !run.failed) {
+  if (!run.failed && !run.answers.complete(places.size())) {
     throw std::runtime_error(fmt::format(
-        "nothing came from the probe: `{}` must start the program that follows it, and pass on its output",
-        shell_line(launcher)));
+        "{} the probe: `{}` must start the program that follows it, and pass on the output of every rank",
+        run.answers.ranks.empty() ? "nothing came from" : "lines are missing from", shell_line(launcher)));
   }
 
   std::int64_t start = -1;
   for (const Rank& rank : run.answers.ranks) start = std::max(start, rank.number(Key::ready).value_or(-1));
-  if (!options_.hang_timeout && mode != probe::Mode::no_gpu && start >= 0)
+  if (!options_.hang_timeout && mode != probe::Mode::no_gpu && sick_hosts.empty() && start >= 0)
     hang_timeout_ = std::max(kLeastHangTimeout, kStartsToAHang * static_cast<double>(start) / 1000);
   return run;
 }

@@ -37,8 +37,9 @@ class Prober {
   Prober(const Prober&) = delete;
   Prober& operator=(const Prober&) = delete;
 
-  // `launcher` may start with NAME=VALUE words.
-  Run launch(const Command& launcher, probe::Mode mode, const Places& places);
+  // `launcher` may start with NAME=VALUE words. The driver is left alone on `sick_hosts`.
+  Run launch(const Command& launcher, probe::Mode mode, const Places& places,
+             const std::set<std::string>& sick_hosts);
 
   [[nodiscard]] const ProberOptions& options() const { return options_; }
   [[nodiscard]] int launches() const { return launches_; }

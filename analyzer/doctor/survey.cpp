@@ -66,7 +66,7 @@ class Surveyor {
   }
 
   Examination run() {
-    while (launch() && !pending_.empty() && crashes_ < plan_.crashes) put_suspects_last();
+    while (launch() && (!started_ || (!pending_.empty() && crashes_ < plan_.crashes))) put_suspects_last();
     // Skips are reported in turn, so the probe may not have come to these.
     for (const std::size_t place : pending_) {
       const probe::Transfer& transfer = kTransfers[place];
@@ -80,20 +80,19 @@ class Surveyor {
  private:
   // Returns whether another launch could get further.
   bool launch() {
-    const Run run = prober_.launch(plan_.launcher, mode_, pending_);
+    const Run run = prober_.launch(plan_.launcher, mode_, pending_, sick_hosts_);
     const Answers& answers = run.answers;
     std::optional<std::size_t> unfinished;
     for (const std::size_t place : answers.begun) {
       if (!answers.ended.contains(place)) unfinished = place;
     }
     std::optional<Problem> failure;
-    if (run.failed ||
-        !std::ranges::all_of(answers.ranks, [](const Rank& rank) { return rank.has(Key::done); }))
-      failure = diagnose_failure(run, unfinished);
+    if (run.failed) failure = diagnose_failure(run, unfinished);
     if (!started_) {
-      const Mode tried = mode_;
+      note_job(answers);
+      if (failure && note_lost_in_driver(answers, *failure)) return true;
       started_ = note_start(answers, failure);
-      if (!started_) return mode_ != tried;
+      if (!started_) return false;
     }
     note_transfers(answers);
     if (!failure) return false;
@@ -150,21 +149,21 @@ class Surveyor {
             : answers.ranks[0].text(Key::mpi_version);
   }
 
+  // The other nodes keep their GPUs, unless it happens again.
+  bool note_lost_in_driver(const Answers& answers, Problem& failure) {
+    std::set<std::string> lost = hosts_lost_in_driver(answers, failure);
+    std::erase_if(lost, [&](const std::string& host) { return sick_hosts_.contains(host); });
+    if (mode_ == Mode::no_gpu || lost.empty()) return false;
+    if (!sick_hosts_.empty()) mode_ = Mode::no_gpu;
+    sick_hosts_.insert(lost.begin(), lost.end());
+    fail_check(kCuInit, lost, std::move(failure));
+    return true;
+  }
+
   // Returns whether the ranks came as far as the transfers.
   bool note_start(const Answers& answers, std::optional<Problem>& failure) {
-    note_job(answers);
     const Surroundings around{answers, plan_.expected_gpus};
     make_checks(gpu_checks(), around, catalogue_, found_);
-    if (const auto lost =
-            failure && mode_ == Mode::gpu ? hosts_lost_in_driver(answers, *failure) : std::set<std::string>();
-        failure && !lost.empty()) {
-      std::erase_if(found_.checks, [&](const Check& check) {
-        return check.name == kCuInit && !check.result.problem && lost.contains(check.host);
-      });
-      fail_check(kCuInit, lost, std::move(*failure));
-      mode_ = Mode::no_gpu;
-      return false;
-    }
     make_checks(host_checks(), around, catalogue_, found_);
     if (note_unloaded_mpi(answers) || note_ranks_alone(answers)) return false;
     if (failure && answers.begun.empty()) {
@@ -233,7 +232,8 @@ class Surveyor {
           wrong.defect == probe::Defect::touched ? probe::Defect::garbled : wrong.defect;
       note_transfer(kTransfers[wrong.place], facts);
       facts.set("transfer.wrong", std::string(name_in(probe::kDefectNames, defect)),
-                {.text = wrong.description, .label = "rank " + rank.text(Key::rank)});
+                {.text = wrong.description,
+                 .label = fmt::format("rank {} on {}", rank.text(Key::rank), rank.host)});
     }
     found_.problems.push_back({Outcome::wrong, "", diagnose_observations(observations, found_, catalogue_)});
     return known->second;
@@ -287,6 +287,7 @@ class Surveyor {
   const Catalogue& catalogue_;
   Mode mode_;
   Places pending_;
+  std::set<std::string> sick_hosts_;
   Examination found_;
   bool started_ = false;
   int crashes_ = 0;

@@ -97,7 +97,11 @@ class Trials {
                         plan_.uses_gpu,   plan_.expected_gpus,
                         kCrashesOfATrial, problem.check.empty()};
         Trial& trial = problem.trials.emplace_back(Trial{fix.text, fix.command});
-        judge(index, examination_, survey(plan, prober_, catalogue_), trial);
+        try {
+          judge(index, examination_, survey(plan, prober_, catalogue_), trial);
+        } catch (const std::runtime_error& error) {
+          trial.detail = error.what();
+        }
         fix.tried = !trial.worked;
       }
       const Trial* cure = problem.cure();

@@ -11,7 +11,7 @@ namespace inquest::probe {
 namespace {
 
 int run(int argc, char** argv) {
-  const auto* named = argc == 4 ? std::ranges::find(kModeNames, argv[2]) : kModeNames.end();
+  const auto* named = argc >= 4 ? std::ranges::find(kModeNames, argv[2]) : kModeNames.end();
   if (named == kModeNames.end()) throw std::runtime_error("only `inquest doctor` starts this program");
   const auto mode = static_cast<Mode>(named - kModeNames.begin());
   std::vector<std::size_t> places;
@@ -21,13 +21,14 @@ int run(int argc, char** argv) {
   describe_node();
   // MVAPICH must be loaded ahead of the driver. The driver is checked even if there is no MPI.
   const std::optional<Mpi> mpi = load_mpi(argv[1]);
-  const bool has_gpu = mode != Mode::no_gpu && start_gpu();
+  const bool has_gpu =
+      mode != Mode::no_gpu && std::count(argv + 4, argv + argc, host_name()) == 0 && start_gpu();
   if (!mpi) return 1;
   say(Key::starting, "");
   call_mpi("MPI_Init", &argc, &argv);
-  make_transfers(*mpi, mode, has_gpu, places);
+  const int wrong = make_transfers(*mpi, mode, has_gpu, places);
   call_mpi("MPI_Finalize");
-  say(Key::done, "");
+  say(Key::done, wrong);
   return 0;
 }
 

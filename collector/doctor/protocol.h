@@ -5,8 +5,9 @@
 #include <string_view>
 
 // What `inquest doctor` asks of its probe, and how the probe answers. It is started as
-//   inquest-probe MPI_LIBRARY MODE TRANSFER,TRANSFER,…
-// and each rank prints lines of `inquest-probe HOST PID KEY VALUE`, which need no shared file system.
+//   inquest-probe MPI_LIBRARY MODE TRANSFER,TRANSFER,… [HOST…]
+// and leaves the driver alone on the hosts that are named. Each rank prints lines of `inquest-probe HOST PID
+// KEY VALUE`, which need no shared file system.
 namespace inquest::probe {
 
 inline constexpr std::string_view kName = "inquest-probe";
@@ -50,7 +51,7 @@ enum class Key {
   end,
   skip,
   wrong,  // "TRANSFER DEFECT DESCRIPTION"
-  done    // MPI_Finalize has returned
+  done    // MPI_Finalize has returned; how many transfers were wrong, lest a line be lost
 };
 inline constexpr std::array<std::string_view, static_cast<std::size_t>(Key::done) + 1> kKeyNames = {
     "locked_bytes",

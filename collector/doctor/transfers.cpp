@@ -90,13 +90,17 @@ class Exercise {
     call_mpi("MPI_Barrier", mpi_.world);
     const Group& group = groups.of(transfer);
     if (group.ranks.size() > (transfer.between_nodes ? 1U : 0U)) {
-      if (const auto mismatch = move_and_compare(transfer, group))
+      if (const auto mismatch = move_and_compare(transfer, group)) {
+        ++wrong_;
         say(Key::wrong,
             fmt::format("{} {} {}", place, name_in(kDefectNames, mismatch->defect), mismatch->description));
+      }
     }
     call_mpi("MPI_Barrier", mpi_.world);
     if (rank_ == 0) say(Key::end, place);
   }
+
+  [[nodiscard]] int wrong() const { return wrong_; }
 
  private:
   using Mismatch = std::optional<Pattern::Mismatch>;
@@ -223,6 +227,7 @@ class Exercise {
 
   Mpi mpi_;
   int rank_ = 0;
+  int wrong_ = 0;
   std::vector<Peer> peers_;
   Groups all_;
   Groups with_gpu_;
@@ -234,9 +239,10 @@ class Exercise {
 
 }  // namespace
 
-void make_transfers(const Mpi& mpi, Mode mode, bool has_gpu, std::span<const std::size_t> places) {
+int make_transfers(const Mpi& mpi, Mode mode, bool has_gpu, std::span<const std::size_t> places) {
   Exercise exercise(mpi, mode, has_gpu);
   for (const std::size_t place : places) exercise.make(place);
+  return exercise.wrong();
 }
 
 }  // namespace inquest::probe

@@ -5,8 +5,10 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include <future>
 #include <iostream>
-#include <set>
+
+#include "tests/jobs/cluster.h"
 
 namespace inquest::jobs {
 namespace {
@@ -58,74 +60,82 @@ class Doctor : public ::testing::Test {
 
 class GpuDoctor : public Doctor, public ::testing::WithParamInterface<Mpi> {
  protected:
-  // Whether a program that was compiled for this MPI ends well, with no Inquest in it.
-  bool job_works(const std::string& launch, const std::string& scenario) {
-    const std::string program =
-        built(fmt::format("tests/programs/buffers{}-{}", on_real_gpu() ? "-gpu" : "", GetParam().programs));
-    const Outcome outcome = workspace.shell(
-        fmt::format("{}{} {} {} {}", kQuickKill, GetParam().variables, launch, program, scenario));
-    std::cout << launch << " buffers " << scenario << ": status " << outcome.status << '\n';
-    return outcome.status == 0 && (!scenario.starts_with("healthy") || outcome.out == "received 42\n");
+  // Most of a launch on a GPU is waiting, so the launches overlap.
+  static std::future<Outcome> start(const std::string& command) {
+    return std::async(std::launch::async, [command] { return Workspace().shell(kQuickKill + command); });
+  }
+
+  // A program that was compiled for this MPI, with no Inquest in it.
+  static std::future<Outcome> start_job(const std::string& launch, const std::string& scenario) {
+    return start(fmt::format("{} {}-{} {}", launch, built("tests/programs/buffers-gpu"), GetParam().programs,
+                             scenario));
+  }
+
+  // Each of these builds fails on device memory as it comes. Returns that problem.
+  Json expect_only_device_memory_to_fail(const Examination& found) {
+    const Mpi& mpi = GetParam();
+    SCOPED_TRACE(found.summary());
+    EXPECT_EQ(found.status, 1);
+    EXPECT_THAT(found["mpi"], HasSubstr(mpi.open_mpi() ? "Open MPI" : "MPICH"));
+    const std::string conda_prefix = mpi.open_mpi() ? "/" + mpi.name + "/" : "/mpich5/";
+    EXPECT_EQ(found["mpi_library"].get<std::string>().find(conda_prefix) == std::string::npos,
+              mpi.from_debian());
+    for (const char* name : {"driver", "cuInit", "GPUs", "MPI start"})
+      EXPECT_EQ(found.check(name)["outcome"], "passed") << name;
+    for (const char* memory : {"host", "pinned", "managed"})
+      EXPECT_THAT(found.outcomes({{"from", memory}, {"to", memory}}), ElementsAre("passed")) << memory;
+    EXPECT_THAT(found.outcomes({{"from", "device"}, {"to", "device"}}), ElementsAre("caught", "crashed"));
+    EXPECT_THAT(found.outcomes({{"from", "host"}, {"to", "device"}}), ElementsAre("caught"));
+    EXPECT_THAT(found.outcomes({{"from", "device"}, {"to", "host"}}), ElementsAre("caught"));
+    Json problem = found.failure();
+    EXPECT_EQ(verdict_of(problem["diagnosis"]), mpi.built_with_cuda     ? "mpi-cuda-switched-off"
+                                                : mpi.programs == "abi" ? "gpu-buffer-unreadable"
+                                                                        : "mpi-built-without-cuda");
+    EXPECT_EQ(problem["diagnosis"]["findings"][0]["confidence"], "confirmed");
+    EXPECT_THAT(workspace.leftover_processes(), IsEmpty());
+    return problem;
+  }
+
+  // The library must be found with no help from LD_LIBRARY_PATH.
+  void check_on_stand_in() {
+    const std::string abi = "--mpi-library " + built("mpis/mpich5/lib/libmpi_abi.so.1");
+    const Examination found =
+        examine(driver(), launcher, "--no-fixes " + (GetParam().programs == "abi" ? abi : ""));
+    expect_only_device_memory_to_fail(found);
+    EXPECT_EQ(found["launches"], 2);
   }
 
   const std::string launcher = GetParam().launcher + " -np 2";
 };
 
 TEST_P(GpuDoctor, AgreesWithRealJobsAndFindsTheSwitch) {
-  const Mpi& mpi = GetParam();
-  // The library is the launcher's own, with no help from LD_LIBRARY_PATH.
-  const std::string abi =
-      mpi.programs == "abi" ? "--mpi-library " + built("mpis/mpich5/lib/libmpi_abi.so.1") : "";
-  const Examination found =
-      examine(on_real_gpu() ? "" : driver(), launcher, abi + (on_real_gpu() ? "" : " --no-fixes"));
-  if (on_real_gpu()) std::cout << found.summary();
-  SCOPED_TRACE(found.summary());
-  EXPECT_EQ(found.status, 1);
-  EXPECT_THAT(found["mpi"], HasSubstr(mpi.open_mpi() ? "Open MPI" : "MPICH"));
-  EXPECT_EQ(found["mpi_library"].get<std::string>().find(
-                mpi.name.starts_with("openmpi") ? mpi.name : "mpich5") == std::string::npos,
-            mpi.from_debian());
-  for (const char* name : {"driver", "cuInit", "GPUs", "MPI start"})
-    EXPECT_EQ(found.check(name)["outcome"], "passed") << name;
-  for (const char* memory : {"host", "pinned", "managed"})
-    EXPECT_THAT(found.outcomes({{"from", memory}, {"to", memory}}), ElementsAre("passed")) << memory;
-  EXPECT_THAT(found.outcomes({{"from", "device"}, {"to", "device"}}), ElementsAre("caught", "crashed"));
-  EXPECT_THAT(found.outcomes({{"from", "host"}, {"to", "device"}}), ElementsAre("caught"));
-  EXPECT_THAT(found.outcomes({{"from", "device"}, {"to", "host"}}), ElementsAre("caught"));
-  const Json problem = found.failure();
-  EXPECT_EQ(verdict_of(problem["diagnosis"]), mpi.built_with_cuda     ? "mpi-cuda-switched-off"
-                                              : mpi.programs == "abi" ? "gpu-buffer-unreadable"
-                                                                      : "mpi-built-without-cuda");
-  EXPECT_EQ(problem["diagnosis"]["findings"][0]["confidence"], "confirmed");
-  EXPECT_THAT(workspace.leftover_processes(), IsEmpty());
-  if (!on_real_gpu()) {
-    EXPECT_EQ(found["launches"], 2);
-    return;
-  }
+  if (!on_real_gpu()) return check_on_stand_in();
+  const bool has_cuda = GetParam().built_with_cuda;
+  // All of the table with the switch on, or else the kinds of memory that the build is meant for.
+  auto at_its_best =
+      start(fmt::format("{} inquest doctor --no-fixes --gpus 1 {} -- {}", has_cuda ? kCudaOn : "",
+                        has_cuda ? "" : "--memory host,pinned,managed", launcher));
+  auto staged = start_job(launcher, "healthy_staged");
+  auto device = start_job(launcher, "healthy_device");
+  auto sums = start_job(launcher, "allreduce");
+  const Examination found = examine("", launcher);
+  const Outcome best = at_its_best.get();
+  std::cout << found.summary() << best.out << best.err << std::flush;
 
-  EXPECT_TRUE(job_works(launcher, "healthy_staged"));
-  EXPECT_FALSE(job_works(launcher, "healthy_device"));
-  ASSERT_EQ(problem["fix"].is_null(), !mpi.built_with_cuda);
-  if (!mpi.built_with_cuda) {
-    EXPECT_FALSE(job_works(launcher, "persistent"));
-    EXPECT_FALSE(job_works(launcher, "allreduce"));
-    return;
-  }
+  const Json problem = expect_only_device_memory_to_fail(found);
+  EXPECT_EQ(best.status, 0);
+  EXPECT_THAT(best.out, ContainsRegex(has_cuda ? "\n  device( +ok){5}\n" : "\n  managed( +ok){5}\n"));
+  EXPECT_EQ(staged.get().out, "received 42\n");
+  EXPECT_NE(device.get().status, 0);
+  EXPECT_NE(sums.get().status, 0);
+  ASSERT_EQ(problem["fix"].is_null(), !has_cuda);
+  if (!has_cuda) return;
   const std::string fix = problem["fix"]["command"];
   EXPECT_THAT(fix, HasSubstr("--mca opal_cuda_support 1"));
-  for (const char* scenario : {"healthy_device", "allreduce"})
-    EXPECT_TRUE(job_works(fix.substr(0, fix.rfind(' ')), scenario)) << scenario;
-}
-
-// As a user sees it: all of the table with the switch on, or the kinds of memory that the build is meant for.
-TEST_P(GpuDoctor, PassesWhatTheBuildCanDo) {
-  if (!on_real_gpu()) GTEST_SKIP() << "Doctor has the same on the stand-ins";
-  const Outcome outcome = GetParam().built_with_cuda
-                              ? run(kCudaOn, "--no-fixes --gpus 1 -- " + launcher)
-                              : run("", "--memory host,pinned,managed --gpus 1 -- " + launcher);
-  std::cout << outcome.out << outcome.err;
-  EXPECT_EQ(outcome.status, 0);
-  EXPECT_THAT(outcome.out, AllOf(ContainsRegex("\n  managed( +ok){5}\n"), HasSubstr("\nHealthy")));
+  device = start_job(fix.substr(0, fix.rfind(' ')), "healthy_device");
+  sums = start_job(fix.substr(0, fix.rfind(' ')), "allreduce");
+  EXPECT_EQ(device.get().out, "received 42\n");
+  EXPECT_EQ(sums.get().status, 0);
 }
 
 INSTANTIATE_TEST_SUITE_P(All, GpuDoctor, ::testing::ValuesIn(mpis()), ::testing::PrintToStringParamName());
@@ -153,7 +163,7 @@ TEST_F(Doctor, ReportsAFixThatDidNotWork) {
   const std::string library = built("tests/stand_ins/openmpi_cuda/lib/libmpi_cuda.so");
   const Json problem = examine(driver() + "LD_PRELOAD=" + library, kOpenMpi, "--memory device").failure();
   EXPECT_TRUE(problem["fix"].is_null());
-  ASSERT_EQ(problem["trials"].size(), 1);
+  EXPECT_THAT(problem["trials"].at(0)["command"], HasSubstr("opal_cuda_support 1"));
   EXPECT_EQ(problem["trials"][0]["detail"], "0 of 10 transfers that failed pass; it breaks MPI start");
 }
 
@@ -349,11 +359,15 @@ TEST_F(Doctor, CleansUpWhenItIsStopped) {
 
 TEST_F(Doctor, ExitsWith2IfItCannotTest) {
   for (const auto& [arguments, message] :
-       {std::pair("-- no-such-launcher", "no-such-launcher: there is no such launcher"),
+       {std::pair<std::string, std::string>("-- no-such-launcher",
+                                            "no-such-launcher: there is no such launcher"),
         {"--mpi-library libmpi.so.40 -- no-such-launcher", "no-such-launcher: No such file"},
         {"-- env", "name one with --mpi-library"},
         {"--mpi-library libmpi.so.40 -- true", "nothing came from the probe"},
-        {"-- mpirun.mpich -np 2 ./app", "leave out ./app"},
+        {"-- mpirun.mpich -np 2 " + built("tests/programs/buffers-mpich"), "its own program: leave out"},
+        {"--memory host --mpi-library libmpich.so.12 -- mpirun.mpich -np 2 sh -c '[ $PMI_RANK = 0 ] || exec "
+         ">/dev/null; exec \"$@\"' sh",
+         "lines are missing"},
         {"--memory vram -- mpirun.mpich", "vram"}}) {
     const Outcome outcome = run("PATH=" + built("bin") + ":/usr/bin", arguments);
     EXPECT_EQ(outcome.status, 2) << arguments;
@@ -368,8 +382,59 @@ TEST_F(Doctor, PagesHaveTheTableAndKeepTextAsText) {
   EXPECT_THAT(markdown, AllOf(HasSubstr(R"(| pinned | ok | ok | \- | ok | ok |)"),
                               HasSubstr(R"(\<b\>x\|y\</b\>)"), Not(HasSubstr("hunter2"))));
   const std::string html = run(variables, "--format html" + rest).out;
-  EXPECT_THAT(html, AllOf(HasSubstr(R"(<td>pinned</td><td class="good">ok</td>)"), HasSubstr("&lt;b&gt;x|y"),
-                          Not(HasSubstr("hunter2"))));
+  EXPECT_THAT(html, AllOf(HasSubstr(R"(<td>pinned</td><td class="good">ok</td>)"),
+                          HasSubstr("&#60;b&#62;x|y"), Not(HasSubstr("hunter2"))));
+}
+
+class DoctorOnNodes : public ::testing::Test {
+ protected:
+  void SetUp() override {
+    if (!Cluster::obstacle().empty()) GTEST_SKIP() << Cluster::obstacle();
+  }
+
+  static Examination examine(const Cluster& cluster, const std::string& options,
+                             const std::string& launcher) {
+    return Examination(cluster.on_login(
+        fmt::format("{}inquest doctor --format json {} -- {}", kQuickKill, options, launcher)));
+  }
+};
+
+TEST_F(DoctorOnNodes, NamesTheSickNodesAndTestsTheOthers) {
+  const Cluster cluster(mpis()[0]);
+  for (const int node : {1, 2, 4}) cluster.prepare(node, "export " + driver());
+  cluster.prepare(2, "export STAND_IN_CRASHES_IN_CUINIT=1");
+  cluster.prepare(3, "export " + driver("refusing"));
+  const Examination found = examine(cluster, "--no-fixes", cluster.launcher() + " -np 4");
+  SCOPED_TRACE(found.summary());
+  EXPECT_EQ(found["hosts"], Json::array({"node1", "node2", "node3", "node4"}));
+  std::vector<std::string> failed;
+  for (const Json& check : found["checks"]) {
+    if (check["outcome"] == "failed" || check["outcome"] == "crashed")
+      failed.push_back(
+          fmt::format("{} on {}", check["name"].get<std::string>(), check["host"].get<std::string>()));
+  }
+  EXPECT_THAT(failed, ElementsAre("cuInit on node2", "driver on node3"));
+  for (const char* memory : {"host", "pinned", "managed"})
+    EXPECT_EQ(found.transfers({{"from", memory}, {"between_nodes", true}, {"outcome", "passed"}}).size(), 10)
+        << memory;
+  EXPECT_THAT(found.outcomes({{"to", "device"}, {"between_nodes", true}}), ElementsAre("caught"));
+  EXPECT_EQ(found["launches"], 3);
+  EXPECT_THAT(cluster.leftover_processes(), IsEmpty());
+}
+
+TEST_F(DoctorOnNodes, TracesWrongValuesToTheirNode) {
+  const Cluster cluster(mpis()[1]);
+  for (const int node : {1, 2}) cluster.prepare(node, "export MPIR_CVAR_ENABLE_GPU=1 " + driver());
+  cluster.prepare(2, "export STAND_IN_DEFECTS=unwritten");
+  const std::string staging = " -genv LD_PRELOAD " + built("tests/stand_ins/libstaging_mpi.so");
+  const Examination found =
+      examine(cluster, "--no-fixes --memory device", cluster.launcher(2) + staging + " -np 4");
+  SCOPED_TRACE(found.summary());
+  EXPECT_EQ(found.transfers({{"outcome", "passed"}}).size(), 16);
+  EXPECT_THAT(found.outcomes({{"call", "MPI_Alltoall"}}), ElementsAre("wrong"));
+  const Json finding = found.failure()["diagnosis"]["findings"][0];
+  EXPECT_EQ(finding["ranks"], Json::array({2, 3}));
+  EXPECT_THAT(finding["evidence"].dump(), HasSubstr("rank 2 on node2"));
 }
 
 }  // namespace

@@ -1,0 +1,1 @@
+inquest_test(doctor_parts_test SOURCES doctor_parts_test.cpp LIBRARIES inquest_doctor)
