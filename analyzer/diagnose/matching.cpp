@@ -55,6 +55,22 @@ bool supersedes(const Match& special, const Match& general, const Catalogue& cat
                              [&](const std::string& id) { return catalogue.find(id) == general.signature; });
 }
 
+// Whether a guess rests on a message that is known to do no harm.
+bool is_dismissed(const Match& guess, const Match& other, const Catalogue& catalogue) {
+  if (other.role != Role::harmless || guess.proof.evidence.empty()) return false;
+  const auto knows = [&](LinePatterns::Id id) {
+    return RE2::PartialMatch(guess.proof.evidence[0].text, catalogue.line_patterns.regex(id));
+  };
+  for (const Conditions& conditions : other.signature->conditions) {
+    for (const Condition& condition : conditions) {
+      for (const Condition::AnyOf& patterns : condition.lines) {
+        if (std::ranges::any_of(patterns, knows)) return true;
+      }
+    }
+  }
+  return false;
+}
+
 // A symptom that is sure says more than a cause that is only worth checking, unless it tells no more than
 // how a process ended, which its negative priority marks.
 Role standing_of(const Match& match) {
@@ -103,7 +119,8 @@ std::vector<Match> match_signatures(const std::vector<Scope>& scopes, const Cata
     const auto explains = [&](const Match& other) {
       return supersedes(other, match, catalogue) && (&other < &match || !supersedes(match, other, catalogue));
     };
-    if (match.signature->guess && !kept.empty()) continue;
+    const auto dismisses = [&](const Match& other) { return is_dismissed(match, other, catalogue); };
+    if (match.signature->guess && (!kept.empty() || std::ranges::any_of(merged, dismisses))) continue;
     if (std::ranges::none_of(merged, explains)) kept.push_back(match);
   }
   return kept;

@@ -29,7 +29,8 @@ const std::array<Rule, 4>& rules() {
        R"(MPI\.[\w.-]*so$|mca_\w+\.so|lib(mpi(ch|fort|cxx|chfort|chcxx|profilesupport|_\w+)?|mca_\w+|open-(pal|rte)|uc[pstmc](_\w+)?|)"
        R"(fabric|\w+-fi|pami\w*|psm\w*|pmix?\d?|hcoll|collectives|mxm|yaksa|mpl)[-.])",
        R"((P?MPIX?|p?mpi)_[A-Za-z]|MPI(R|DI?|DU|DIG|C|U|I|OI)_|(ompi|opal|orte|mca|uc[pstm]|yaks[au]\w*|)"
-       R"(psm2?|hmca|mxm)_|PAMI(::|_)|LibColl::)"},
+       R"(psm[23x]?2?|hmca|hcoll|ucc|mxm|pmix|PMIx|prte|NBC|ADIOI?|ofi|rxm|xnet|tcpx|vrb|cxip)_|)"
+       R"(fi_(tostr|getinfo|[a-z]*(send|recv|inject)|cq_|mr_)|PAMI(::|_)|LibColl::)"},
       {Layer::cuda, R"(lib(cuda|cudart|nvidia-[\w-]+)\.so)",
        R"(_*cuda[A-Z]\w+$|(cudaError(_t)? )?cuda[A-Z]\w+<|__device_stub_|cu[A-Z][a-z]\w+$|cudart::|libcudart_static)"},
       {Layer::nccl, R"(libnccl[-.])", R"(p?nccl[A-Z])"},

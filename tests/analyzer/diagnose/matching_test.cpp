@@ -107,6 +107,8 @@ TEST(Matching, TheFirstCauseRanksFirst) {
       {"possible = {line = 'A'}\nrole = 'symptom'", "possible = {line = 'B'}", apart,
        "b possible 1, a possible symptom 0"},
       {a + "guess = true", b + "priority = 1", apart, "b 1"},
+      {a + "guess = true", b + "role = 'harmless'", apart, "a 0"},
+      {a + "guess = true", b + "role = 'harmless'", {.processes = {rank(0, {"A B"})}}, ""},
       {a + "guess = true", b + "priority = -1", apart, "a 0, b 1"},
       {a + "priority = 9", "confirmed = {line = 'B'}", apart, "b confirmed 1, a 0"},
       {a, b + "priority = 1", apart, "b 1, a 0"},

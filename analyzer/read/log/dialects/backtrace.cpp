@@ -18,6 +18,12 @@ std::optional<FrameText> demangled_frame(std::string_view text) {
   return frame ? std::optional(FrameText{.function = frame[1]}) : std::nullopt;
 }
 
+// A trace that is pasted from a file of its own has no heading to say that a signal handler printed it.
+void note_handler(std::string_view function, Report& report) {
+  if (contains(function, "BLBackTrace") && contains(function, "handler"))
+    report.trace = Report::Trace::handler;
+}
+
 // What any program prints with backtrace_symbols: glibc, MPICH, PSM, AMReX, Kokkos.
 class Backtrace {
  public:
@@ -40,6 +46,7 @@ class Backtrace {
     Report& report = report_for(id, line, reports);
     report.last_number = number.value_or(-1);
     reports.add_frame(report, id, frame->address, line.origin);
+    note_handler(frame->function, report);
     report.closed = frame->function == "_start" || frame->function == "clone";
     last_ = &report;
     return Claim::block;
@@ -55,6 +62,7 @@ class Backtrace {
     if (!source || has<R"(^[\w-]+:? [a-z]+ )">(source[1])) return Claim::none;
     last_->frames.back() = reports.stacks().amend(last_->frames.back(),
                                                   {.function = source[1], .place = source[2]}, line.origin);
+    note_handler(source[1], *last_);
     return Claim::block;
   }
 
