@@ -1,6 +1,7 @@
 #include "analyzer/case/fact_kinds.h"
 
 #include <algorithm>
+#include <unordered_map>
 
 namespace inquest {
 
@@ -17,13 +18,20 @@ std::string_view FactKind::label_of(std::string_view value) const {
 }
 
 const FactKind* find_fact_kind(std::string_view name) {
-  for (const auto kinds : {process_fact_kinds(), job_fact_kinds()}) {
-    for (const FactKind& kind : kinds) {
-      const bool family = kind.name.ends_with('.');
-      if (family ? name.starts_with(kind.name) && name != kind.name : name == kind.name) return &kind;
+  static const auto by_name = [] {
+    std::unordered_map<std::string_view, const FactKind*> kinds;
+    for (const auto table : {process_fact_kinds(), job_fact_kinds()}) {
+      for (const FactKind& kind : table) kinds.emplace(kind.name, &kind);
     }
+    return kinds;
+  }();
+  // A family, such as env., is named with its dot.
+  for (std::size_t dot = name.find('.'); dot < name.size() - 1; dot = name.find('.', dot + 1)) {
+    if (const auto family = by_name.find(name.substr(0, dot + 1)); family != by_name.end())
+      return family->second;
   }
-  return nullptr;
+  const auto found = by_name.find(name);
+  return found == by_name.end() || name.ends_with('.') ? nullptr : found->second;
 }
 
 }  // namespace inquest

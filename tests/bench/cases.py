@@ -136,5 +136,5 @@ def commands() -> Iterator[Row]:
     for name, path, wanted in ("a ticket", ticket(), "GPU buffer"), ("a node of 64 ranks", real_case(), "crash.cpp"):
         for form in "text", "json", "markdown", "html":
             yield repeat(f"`analyze --format {form}`, {name}", wanted, "analyze", "--format", form, path)
-    yield repeat("`signatures search`", "gpu-buffer-unreadable", "signatures", "search", "errno", "14")
+    yield repeat("`signatures search`", "GPU buffer", "signatures", "search", "errno", "14")
     yield repeat("`run -- echo`", "hello", "run", "--", "echo", "hello")

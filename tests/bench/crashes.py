@@ -74,7 +74,7 @@ def main_thread_cpu(pid: int) -> float:
 
 
 def stamps_in(file: Path) -> list[tuple[int, int]]:
-    return list(struct.iter_unpack("qq", file.read_bytes()))
+    return [(wall, cpu) for wall, cpu in struct.iter_unpack("qq", file.read_bytes())]
 
 
 def note_cpu_before_fault(crash: Crash, folder: Path) -> None:
@@ -177,7 +177,7 @@ def race(job: Job, rounds: int, rivals: list[str]) -> tuple[list[Crash], dict[st
 
 
 def versus(work: str, ours: list[float], theirs: dict[str, list[float]], factor: int = 0) -> Row:
-    ratio = min(map(median, theirs.values())) / median(ours)
+    ratio = min(median(times) for times in theirs.values()) / median(ours)
     against = "; ".join(f"{name} {duration(times)}" for name, times in theirs.items())
     row = Row(work, f"{duration(ours)}: {figure(ratio)}×", against)
     if factor:

@@ -164,7 +164,7 @@ def nccl_output() -> str:
 
 def odd_logs() -> Iterator[Row]:
     yield against_grep("A log of 100 MB", repeated("solver-100MB.log", solver_output, 10**8), 3)[0]
-    yield against_grep("100 MB of `NCCL_DEBUG=INFO`", repeated("nccl.log", nccl_output, 10**8), 3)[0]
+    yield against_grep("100 MB of `NCCL_DEBUG=INFO`", repeated("nccl.log", nccl_output, 10**8), 3, 66)[0]
     for megabytes in 20, 200:
         line = repeated(f"line-{megabytes}MB.log", lambda: solver_output().replace("\n", " "), megabytes * 10**6)
         yield against_grep(f"One line of {megabytes} MB", line, 3)[0]
