@@ -13,9 +13,9 @@
 #include <memory>
 
 #include "analyzer/read/input_error.h"
-#include "analyzer/read/read_watch.h"
 #include "analyzer/read/log/read_ahead.h"
 #include "analyzer/read/log/skimmer.h"
+#include "analyzer/read/read_watch.h"
 
 namespace inquest::logs {
 namespace {

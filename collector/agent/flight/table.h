@@ -74,7 +74,10 @@ class Table {
  private:
   static_assert((Capacity & (Capacity - 1)) == 0);
 
-  std::uint32_t& bucket(Word key) { return buckets_[(key * 0x9e3779b97f4a7c15 >> 40) & mask_]; }
+  // Handles and addresses come at even steps, which the top bits of this product spread with few collisions.
+  std::uint32_t& bucket(Word key) {
+    return buckets_[(key * 0x9e3779b97f4a7c15 >> 32) * (mask_ + Word{1}) >> 32];
+  }
 
   std::uint32_t* link_to(Word key) {
     std::uint32_t* place = &bucket(key);
