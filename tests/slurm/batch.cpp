@@ -3,6 +3,7 @@
 #include <mpi.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <fstream>
 
 #include "tests/jobs/programs/scenario.h"
@@ -40,6 +41,12 @@ SCENARIO(segv) {
   if (rank != 1) return;
   wait_for_go();
   crash();
+}
+
+SCENARIO(killed) {
+  if (rank != 1) return;
+  wait_for_go();
+  raise(SIGKILL);
 }
 
 SCENARIO(mpi_abort) {

@@ -76,6 +76,18 @@ INSTANTIATE_TEST_SUITE_P(, Srun,
                                                    "mpi-abort-called", 3, "Killed"}),
                          testing::PrintToStringParamName());
 
+// Slurm may kill the recorder before it has seen its node's only rank go.
+TEST(Sbatch, ARankThatGotSigkillComesBeforeThoseThatSlurmStopped) {
+  const Home home;
+  const std::string job = home.submit("-N 2", "srun -K --mpi=pmi2 batch-mpich killed");
+  home.must("owner", "await test -e started; touch go");
+  home.await_end(job);
+  home.must("owner", fmt::format("rm -f {}/61001/inquest-{}.0/n2.sqlite", site_spool(), job));
+  const Json diagnosis = home.diagnose("--job " + job);
+  EXPECT_EQ(verdict_of(diagnosis), "killed") << diagnosis;
+  EXPECT_THAT(diagnosis["findings"][0]["ranks"], ElementsAre(1));
+}
+
 TEST(Sbatch, AHealthyJobLeavesNothing) {
   const Home home;
   const std::string job = home.submit("-N 2", "srun --mpi=pmi2 batch-mpich healthy && echo fine");

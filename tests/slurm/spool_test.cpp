@@ -50,6 +50,7 @@ TEST_F(Spool, TheOwnerAndTheSupportGroupReadACaseWhateverTheUmask) {
   EXPECT_TRUE(can_read("owner"));
   EXPECT_TRUE(can_read("staff"));
   EXPECT_FALSE(can_read("other"));
+  EXPECT_THAT(home_.must("staff", "inquest triage spool/*"), HasSubstr("inquest-9001"));
   EXPECT_NE(home_.as("other", "ls spool").status, 0);
   for (const char* user : {"other", "staff"}) {
     EXPECT_NE(home_
@@ -113,6 +114,10 @@ TEST_F(Spool, OldCasesGoAndNothingElse) {
             "mine/file\n");
   crash("9005", "export INQUEST_SPOOL_DAYS=12");
   EXPECT_THAT(listing(), Not(HasSubstr("9002")));
+  // The manual's command for users who have stopped crashing.
+  home_.must("root", "eval \"$(sed -n 's|^find /shared/inquest|find spool|p' " SOURCE_DIR "/docs/site.md)\"");
+  EXPECT_EQ(home_.must("root", "echo spool/*/*"),
+            "spool/61001/inquest-9004 spool/61001/inquest-9005 spool/61001/kept\n");
 }
 
 // Each round is a job of its own, or all are one job.
