@@ -114,6 +114,7 @@ Account account_of(std::size_t index, const Examination& examination) {
                               : places.size() == 1 ? describe(kTransfers[places[0]])
                                                    : counted(places.size(), "transfer")),
                   to_text(problem.diagnosis, Detail::brief)};
+  RE2::Replace(&account.text, "more with inquest analyze --full", "more with --format json");
   if (!problem.output.empty()) account.text += "\nThe output ended\n" + problem.output;
   if (!problem.trials.empty()) account.text += "\nTried\n";
   for (const Trial& trial : problem.trials) {

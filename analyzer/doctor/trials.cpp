@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
+#include <sstream>
 
 namespace inquest::doctor {
 namespace {
@@ -11,14 +13,37 @@ constexpr std::size_t kTrialsOfAProblem = 4;
 constexpr std::size_t kTrials = 8;
 constexpr int kCrashesOfATrial = 3;
 
-// The launcher as the fix has it; empty if the fix is to the program, or wants another launcher.
-Command launcher_with(const Fix& fix, const Command& launcher) {
+// Some fixes spell out a line, such as `srun --mpi=pmix -n 2 ./your_program`. Its options are added to the
+// job's own.
+Command with_options_of(const std::string& line, const Command& own) {
+  std::istringstream stream(line);
+  const Command words{std::istream_iterator<std::string>(stream), {}};
+  const Launch spelt(words);
+  if (shell_join(words) != line || spelt.kind().empty() || spelt.kind() != Launch(own).kind() ||
+      !spelt.wrapper.empty() || spelt.program != Command{kProgram}) {
+    return {};
+  }
+  LaunchChange change;
+  for (const Command& option : spelt.options) {
+    Command alone = spelt.launcher;
+    alone.insert(alone.end(), option.begin(), option.end());
+    if (!Launch(alone).ranks())
+      change.launcher_args.insert(change.launcher_args.end(), option.begin(), option.end());
+  }
+  return has_change(own, {}, change) ? Command() : changed_command(own, spelt.kind(), change);
+}
+
+// The launcher as the fix has it; empty if the fix is to the program, or wants another launcher. The fix's
+// command becomes the line that is tried.
+Command launcher_with(Fix& fix, const Command& launcher) {
   Command own = launcher;
   own.emplace_back(kProgram);
+  if (fix.launch.empty()) fix.launch = with_options_of(fix.command, own);
   const Launch before(own);
   const Launch after(fix.launch);
   if (fix.tried || fix.launch.empty() || after.launcher != before.launcher || after.program != before.program)
     return {};
+  fix.command = shell_line(fix.launch);
   return {fix.launch.begin(), fix.launch.end() - 1};
 }
 

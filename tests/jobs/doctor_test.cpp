@@ -20,8 +20,10 @@ using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using ::testing::Not;
 
-// Open MPI 4 would wait a second before each signal to the survivors.
-const std::string kQuickKill = "OMPI_MCA_odls_base_sigkill_timeout=0 ";
+// Open MPI 4 would wait a second before each signal to the survivors, and MPICH 5 would spin on a busy
+// machine until its peer had emptied a short queue.
+const std::string kQuick =
+    "OMPI_MCA_odls_base_sigkill_timeout=0 MPIR_CVAR_CH4_SHM_POSIX_IQUEUE_NUM_CELLS=512 ";
 const std::string kOpenMpi = "mpirun.openmpi --oversubscribe -np 2";
 const std::string kMpich = "mpirun.mpich -np 2";
 const std::string kCudaOn = " OMPI_MCA_opal_cuda_support=1";
@@ -40,7 +42,7 @@ class Doctor : public ::testing::Test {
  protected:
   Outcome run(const std::string& variables, const std::string& arguments) {
     const Outcome outcome =
-        workspace.shell(fmt::format("{}{} inquest doctor {}", kQuickKill, variables, arguments));
+        workspace.shell(fmt::format("{}{} inquest doctor {}", kQuick, variables, arguments));
     if (arguments.find("-o ") == std::string::npos) {
       EXPECT_THAT(workspace.files(), IsEmpty());
     }
@@ -62,7 +64,7 @@ class GpuDoctor : public Doctor, public ::testing::WithParamInterface<Mpi> {
  protected:
   // Most of a launch on a GPU is waiting, so the launches overlap.
   static std::future<Outcome> start(const std::string& command) {
-    return std::async(std::launch::async, [command] { return Workspace().shell(kQuickKill + command); });
+    return std::async(std::launch::async, [command] { return Workspace().shell(kQuick + command); });
   }
 
   // A program that was compiled for this MPI, with no Inquest in it.
@@ -394,8 +396,8 @@ class DoctorOnNodes : public ::testing::Test {
 
   static Examination examine(const Cluster& cluster, const std::string& options,
                              const std::string& launcher) {
-    return Examination(cluster.on_login(
-        fmt::format("{}inquest doctor --format json {} -- {}", kQuickKill, options, launcher)));
+    return Examination(
+        cluster.on_login(fmt::format("{}inquest doctor --format json {} -- {}", kQuick, options, launcher)));
   }
 };
 
