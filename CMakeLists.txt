@@ -22,11 +22,19 @@ add_compile_options(
   "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>"
   "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict;-Wno-maybe-uninitialized>"
   $<$<AND:$<COMPILE_LANGUAGE:C,CXX>,$<BOOL:${INQUEST_WERROR}>>:-Werror>)
+# Hashes and comparisons of text must come out alike everywhere, and on Arm and POWER char is unsigned.
+if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_compile_options($<$<COMPILE_LANGUAGE:C,CXX>:-fsigned-char>)
+endif()
 include_directories(${PROJECT_SOURCE_DIR})
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
+# fmt 11 moved fmt::join out of format.h.
+if(fmt_VERSION VERSION_GREATER_EQUAL 11)
+  target_compile_options(fmt::fmt INTERFACE "SHELL:-include fmt/ranges.h")
+endif()
 
 add_subdirectory(collector)
 add_subdirectory(analyzer)

@@ -1,5 +1,3 @@
-pkg_check_modules(UNWIND REQUIRED IMPORTED_TARGET libunwind-generic)
-
 add_executable(inquest-recorder
   client.cpp
   failure.cpp
@@ -22,11 +20,11 @@ add_executable(inquest-recorder
   snapshot.cpp
   spool/limits.cpp
   spool/spool.cpp
+  stacks/call_frames.cpp
   stacks/modules.cpp
   stacks/stack_table.cpp
   stacks/unwinder.cpp
   system.cpp)
-# libunwind's own library replaces the unwinder of C++ exceptions unless libgcc_s comes first.
-target_link_libraries(inquest-recorder PRIVATE inquest_store inquest_gpu_dump gcc_s PkgConfig::UNWIND Threads::Threads)
+target_link_libraries(inquest-recorder PRIVATE inquest_store inquest_gpu_dump Threads::Threads)
 # Sizes in a flight record may be nonsense.
 target_compile_options(inquest-recorder PRIVATE -fwrapv)

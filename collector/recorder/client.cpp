@@ -15,6 +15,7 @@
 namespace inquest::recorder {
 namespace {
 
+constexpr long kPidfdOpen = 434;  // on every processor; headers before Linux 5.3 lack it
 constexpr std::size_t kHistorySamples = 64;
 constexpr Word kLargestSnapshot = Word{4} << 30;
 
@@ -52,7 +53,7 @@ std::unique_ptr<Client> Client::attach(pid_t pid, Descriptor file) {
 Client::Client(pid_t pid, Descriptor file, flight::FlightRecord* record)
     : pid_(pid),
       file_(std::move(file)),
-      pidfd_(static_cast<int>(syscall(SYS_pidfd_open, pid, 0))),
+      pidfd_(static_cast<int>(syscall(kPidfdOpen, pid, 0))),
       record_(record) {}
 
 Client::~Client() {

@@ -12,11 +12,13 @@
 #include "collector/agent/process/process.h"
 #include "collector/agent/process/symbols.h"
 
-// No hooked function has more than 11 arguments, and each is an integer or a pointer. Passing on words that
-// the caller never set does no harm.
-#define INQUEST_CUDA_PARAMETERS \
-  Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, Word i, Word j, Word k
-#define INQUEST_CUDA_ARGUMENTS {a, b, c, d, e, f, g, h, i, j, k}
+// Each argument of a hooked function is an integer or a pointer. Passing on words that the caller never set
+// does no harm, but only up to 8: on POWER a function that declares more may write to room in its caller's
+// frame, which a caller with fewer has not left. NOLINTBEGIN(bugprone-macro-parentheses): T is a type or
+// nothing
+#define INQUEST_CUDA_8(T) T a, T b, T c, T d, T e, T f, T g, T h
+#define INQUEST_CUDA_11(T) INQUEST_CUDA_8(T), T i, T j, T k
+// NOLINTEND(bugprone-macro-parentheses)
 
 namespace inquest::agent {
 namespace {
@@ -246,20 +248,29 @@ void note_failure(const Hook& hook, const Arguments& arguments, int code) {
 constexpr std::size_t kVariants = 4;
 std::array<std::atomic<void*>, kHooks.size() * kVariants> reals;
 
+template <std::size_t Slot, typename... Words>
+int wrapper(Words... words) {
+  return run(kHooks[Slot / kVariants], reals[Slot].load(std::memory_order_relaxed), {words...});
+}
+
 template <std::size_t Slot>
-int wrapper(INQUEST_CUDA_PARAMETERS) {
-  return run(kHooks[Slot / kVariants], reals[Slot].load(std::memory_order_relaxed), INQUEST_CUDA_ARGUMENTS);
+void* wrapper_of() {
+  constexpr Hook hook = kHooks[Slot / kVariants];
+  constexpr std::size_t count = hook.action != Action::launch ? 8 : hook.name == "cuLaunchKernel" ? 11 : 10;
+  return []<std::size_t... Each>(std::index_sequence<Each...>) {
+    return reinterpret_cast<void*>(&wrapper<Slot, decltype(Word{Each})...>);
+  }(std::make_index_sequence<count>());
 }
 
 constexpr auto kWrappers = []<std::size_t... Slots>(std::index_sequence<Slots...>) {
-  return std::array{&wrapper<Slots>...};
+  return std::array{&wrapper_of<Slots>...};
 }(std::make_index_sequence<reals.size()>());
 
 void* wrap(std::size_t hook, void* real) {
   if (inside_agent(real)) return real;
   for (std::size_t slot = hook * kVariants; slot < (hook + 1) * kVariants; ++slot) {
     if (void* held = nullptr; reals[slot].compare_exchange_strong(held, real) || held == real) {
-      return reinterpret_cast<void*>(kWrappers[slot]);
+      return kWrappers[slot]();
     }
   }
   return real;
@@ -286,12 +297,13 @@ void* hook_lookup(std::string_view symbol, void* real) {
   return wrap(hook_named(symbol), real);
 }
 
-#define INQUEST_LINKED(name, suffix)                                                                   \
-  INQUEST_EXPORT int name##suffix(INQUEST_CUDA_PARAMETERS) {                                           \
-    static std::atomic<void*> real;                                                                    \
-    constexpr std::size_t hook = hook_named(#name);                                                    \
-    return run_linked(hook, #name #suffix, real, __builtin_return_address(0), INQUEST_CUDA_ARGUMENTS); \
+#define INQUEST_LINKED_WITH(name, suffix, words)                                          \
+  INQUEST_EXPORT int name##suffix(words(Word)) {                                          \
+    static std::atomic<void*> real;                                                       \
+    constexpr std::size_t hook = hook_named(#name);                                       \
+    return run_linked(hook, #name #suffix, real, __builtin_return_address(0), {words()}); \
   }
+#define INQUEST_LINKED(name, suffix) INQUEST_LINKED_WITH(name, suffix, INQUEST_CUDA_8)
 
 // clang-format off
 INQUEST_LINKED(cuGetProcAddress, )        INQUEST_LINKED(cuGetProcAddress, _v2)
@@ -304,7 +316,8 @@ INQUEST_LINKED(cuMemHostRegister, _v2)    INQUEST_LINKED(cuMemHostUnregister, )
 INQUEST_LINKED(cuMemMap, )                INQUEST_LINKED(cuMemUnmap, )
 INQUEST_LINKED(cuMemFree, _v2)            INQUEST_LINKED(cuMemFreeHost, )
 INQUEST_LINKED(cuMemFreeAsync, )          INQUEST_LINKED(cuMemFreeAsync, _ptsz)
-INQUEST_LINKED(cuLaunchKernel, )          INQUEST_LINKED(cuLaunchKernel, _ptsz)
+INQUEST_LINKED_WITH(cuLaunchKernel, , INQUEST_CUDA_11)
+INQUEST_LINKED_WITH(cuLaunchKernel, _ptsz, INQUEST_CUDA_11)
 INQUEST_LINKED(cuCtxSynchronize, )        INQUEST_LINKED(cuStreamSynchronize, )
 INQUEST_LINKED(cuMemcpy, )                INQUEST_LINKED(cuMemcpyAsync, )
 INQUEST_LINKED(cuModuleLoadData, )        INQUEST_LINKED(cuModuleLoadDataEx, )

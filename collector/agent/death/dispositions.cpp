@@ -44,7 +44,7 @@ int install(int signal, const struct sigaction& wanted) {
   return real_sigaction(signal, &ours, nullptr);
 }
 
-void take(std::initializer_list<int> signals) {
+void take(std::span<const int> signals) {
   for (const int signal : signals) {
     struct sigaction present{};
     if (real_sigaction(signal, nullptr, &present) != 0) continue;
@@ -87,12 +87,12 @@ void take_fault_signals() {
   next_signal.get();
   next_sysv_signal.get();
   locate_abort();
-  take({SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT});
+  take(kFaultSignals);
 }
 
 void take_ending_signals() {
   // They do not end the first process of a container.
-  if (getpid() != 1) take({SIGTERM, SIGXCPU});
+  if (getpid() != 1) take(std::array{SIGTERM, SIGXCPU});
 }
 
 struct sigaction consume_disposition(int signal) {

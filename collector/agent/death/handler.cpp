@@ -89,9 +89,13 @@ bool raised_by_abort(const Delivery& delivery) {
   constexpr int kRaiseWords = 48;
   if (delivery.signal != SIGABRT || delivery.info->si_code != SI_TKILL || delivery.info->si_pid != getpid())
     return false;
-  const auto* stack = reinterpret_cast<const Word*>(flight::registers_of(*delivery.context)[kStackPointer]);
-  return std::any_of(stack, stack + kRaiseWords,
-                     [](Word word) { return word - abort_address - 1 < kAbortBytes; });
+  const auto returns_to_abort = [](Word word) {
+    return flight::code_address(word) - abort_address - 1 < kAbortBytes;
+  };
+  const flight::Registers registers = flight::registers_of(*delivery.context);
+  const auto* stack = reinterpret_cast<const Word*>(registers[kStackPointer]);
+  return returns_to_abort(registers[flight::kLinkRegister]) ||
+         std::any_of(stack, stack + kRaiseWords, returns_to_abort);
 }
 
 }  // namespace
@@ -133,7 +137,7 @@ const HandledFault& last_handled_fault() {
 bool attempt(void (*function)()) {
   sigset_t faults;
   sigemptyset(&faults);
-  for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT}) sigaddset(&faults, signal);
+  for (const int signal : kFaultSignals) sigaddset(&faults, signal);
   sigjmp_buf here;
   if (sigsetjmp(here, 1) != 0) {
     way_out = nullptr;

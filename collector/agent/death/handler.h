@@ -8,6 +8,8 @@
 // Everything here is signal-safe but locate_abort.
 namespace inquest::agent {
 
+inline constexpr std::array kFaultSignals = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, flight::kTrapSignal};
+
 void on_signal(int signal, siginfo_t* info, void* context);
 
 void locate_abort();

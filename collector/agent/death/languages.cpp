@@ -17,6 +17,8 @@ extern "C" {
 [[gnu::weak]] std::type_info* __cxa_current_exception_type() noexcept;
 [[gnu::weak]] extern const char _ZTISt9exception[];
 }
+// GCC for POWER drops the attribute of that one.
+asm(".weak _ZTISt9exception");
 
 namespace inquest::agent {
 namespace {

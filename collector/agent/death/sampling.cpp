@@ -66,7 +66,8 @@ void begin_sample(pid_t tid, bool may_signal, bool signal_all) {
   if (call.blocked) {
     sample.state.registers[kStackPointer] = call.stack_pointer;
     sample.state.registers[kProgramCounter] = call.program_counter;
-    sample.state.known = 1U << kStackPointer | 1U << kProgramCounter;
+    // The program counter goes without saying.
+    sample.state.known = 1U << kStackPointer;
   }
   sample.awaited = takes_signal && (signal_all || !call.blocked);
   ++sample_count;

@@ -166,7 +166,9 @@ void write_snapshot(ChunkWriter& writer, std::span<char> buffer, Threads threads
   }
   writer.close();
 
-  const std::string_view maps = read_file("/proc/thread-self/maps", buffer);
+  // An emulator translates only the first of these, which is empty once the main thread has left.
+  std::string_view maps = read_file("/proc/self/maps", buffer);
+  if (maps.empty()) maps = read_file("/proc/thread-self/maps", buffer);
   writer.write(Chunk::Type::maps, 0, maps.data(), maps.size());
   for_each_mapping(maps, [&](const Mapping& mapping) {
     if (mapping.line.ends_with("[vdso]")) writer.write_memory(mapping.begin, mapping.end);

@@ -29,8 +29,13 @@ std::atomic<pid_t> last_watcher;  // also once it is leaving
 // A handler that computes, reads or sleeps for a time may yet end, and one under a debugger is meant to wait.
 bool waits_for_ever(const HandledFault& fault) {
   const SystemCall call = system_call_of(fault.death.tid);
-  const bool endless = (call.number == SYS_futex && call.arguments[3] == 0) || call.number == SYS_pause ||
-                       call.number == SYS_rt_sigsuspend;
+#ifdef SYS_pause
+  const bool pauses = call.number == SYS_pause;
+#else
+  const bool pauses = call.number == SYS_ppoll && call.arguments[1] == 0 && call.arguments[2] == 0;
+#endif
+  const bool endless =
+      (call.number == SYS_futex && call.arguments[3] == 0) || pauses || call.number == SYS_rt_sigsuspend;
   if (!call.blocked || !endless || !lies_on(fault.stack, call.stack_pointer)) return false;
   std::array<char, 512> buffer;
   return after(read_thread_file(fault.death.tid, "status", buffer), "TracerPid:\t").starts_with('0');

@@ -1,43 +1,35 @@
 #pragma once
 
-#include <ucontext.h>
+#include <atomic>
+#include <cstdint>
 
-#include <array>
-
-#include "collector/agent/flight/table.h"
-
-#ifndef __x86_64__
-#error "The collector has not been ported to this processor"
-#endif
-
+// All that differs between processors. Each header defines the same names, and its functions are signal-safe:
+//
+//   Registers, kStackPointer…   a thread's registers, at their DWARF numbers where those are small
+//   kLinkRegister               the one that a call leaves its return address in; kReturnColumn is its number
+//   kRedZone                    how much a function may use below the stack pointer
+//   kTrapSignal                 what __builtin_trap raises
+//   kSignalReturn               the code that a signal handler returns to
+//   kContextOffset              where the ucontext_t then is, from the stack pointer
+//   kFirstGlibc                 the oldest symbol version
+//   code_address                a return address without its authentication code
+//   valgrind_request            the instructions that valgrind takes as a request, and a processor ignores
 namespace inquest::flight {
 
-// By their DWARF numbers.
-using Registers = std::array<Word, 17>;
-inline constexpr int kStackPointer = 7;
-inline constexpr int kProgramCounter = 16;
-
-// A leaf function may use this much below the stack pointer.
-inline constexpr Word kRedZone = 128;
-
+enum class Processor { x86_64, aarch64, ppc64le };
 enum class Access : std::int32_t { unknown, read, write, execute };
 
-// Both are signal-safe.
-inline Registers registers_of(const ucontext_t& context) {
-  constexpr std::array order = {REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,
-                                REG_RBP, REG_RSP, REG_R8,  REG_R9,  REG_R10, REG_R11,
-                                REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
-  Registers registers;
-  for (std::size_t index = 0; index < order.size(); ++index)
-    registers[index] = context.uc_mcontext.gregs[order[index]];
-  return registers;
-}
-
-inline Access access_of(const ucontext_t& context) {
-  constexpr int kPageFault = 14;
-  if (context.uc_mcontext.gregs[REG_TRAPNO] != kPageFault) return Access::unknown;
-  const auto error = context.uc_mcontext.gregs[REG_ERR];
-  return (error & 16) != 0 ? Access::execute : (error & 2) != 0 ? Access::write : Access::read;
-}
+// Two processes share them, so none may need a lock.
+static_assert(std::atomic<std::uint64_t>::is_always_lock_free);
 
 }  // namespace inquest::flight
+
+#if defined(__x86_64__)
+#include "collector/agent/flight/machines/x86_64.h"
+#elif defined(__aarch64__) && defined(__AARCH64EL__)
+#include "collector/agent/flight/machines/aarch64.h"
+#elif defined(__powerpc64__) && defined(__LITTLE_ENDIAN__)
+#include "collector/agent/flight/machines/ppc64le.h"
+#else
+#error "The collector has not been ported to this processor"
+#endif

@@ -12,6 +12,16 @@ using flight::Communicator;
 using flight::Datatype;
 using flight::Pattern;
 
+// MPICH's handles are ints, some of them negative, and on POWER the caller must extend their sign.
+Word as_argument(Word handle) {
+  return abi.family == Abi::Family::mpich ? Word(std::int64_t{static_cast<std::int32_t>(handle)}) : handle;
+}
+
+template <typename Value>
+Value as_argument(Value value) {
+  return value;
+}
+
 // A question to the MPI itself, which no profiling tool sees.
 class Query {
  public:
@@ -20,7 +30,7 @@ class Query {
   template <typename... Values>
   bool operator()(Values... values) {
     if (!function_) function_ = abi.provider->find(name_);
-    return function_ && call(function_, values...) == 0;
+    return function_ && call(function_, as_argument(values)...) == 0;
   }
 
  private:

@@ -38,10 +38,14 @@ extern "C" [[gnu::used]] Dlsym inquest_choose_dlsym(void* handle, const char* na
 // dlsym finds its caller's scope by the return address, so the wrapper has to leave by a jump.
 asm(R"(
   .pushsection .text
+  .p2align 4
   .globl dlsym
   .type dlsym, @function
 dlsym:
   .cfi_startproc
+)"
+#if defined(__x86_64__)
+    R"(
   endbr64
   push %rdi
   .cfi_adjust_cfa_offset 8
@@ -57,6 +61,54 @@ dlsym:
   pop %rdi
   .cfi_adjust_cfa_offset -8
   jmp *%rax
+)"
+#elif defined(__aarch64__)
+    // The hint is BTI C, and the jump goes through x16 because the target's own BTI C accepts that.
+    R"(
+  hint #34
+  stp x29, x30, [sp, #-32]!
+  .cfi_def_cfa_offset 32
+  .cfi_offset x29, -32
+  .cfi_offset x30, -24
+  mov x29, sp
+  stp x0, x1, [sp, #16]
+  bl inquest_choose_dlsym
+  mov x16, x0
+  ldp x0, x1, [sp, #16]
+  ldp x29, x30, [sp], #32
+  .cfi_def_cfa_offset 0
+  .cfi_restore x29
+  .cfi_restore x30
+  br x16
+)"
+#else
+    // A function derives its TOC pointer from its own address in r12. The caller restores its own.
+    R"(
+  addis 2, 12, .TOC.-dlsym@ha
+  addi 2, 2, .TOC.-dlsym@l
+  .localentry dlsym, . - dlsym
+  mflr 0
+  std 0, 16(1)
+  stdu 1, -48(1)
+  .cfi_def_cfa_offset 48
+  .cfi_offset 65, 16
+  std 3, 32(1)
+  std 4, 40(1)
+  bl inquest_choose_dlsym
+  nop
+  mr 12, 3
+  mtctr 12
+  ld 3, 32(1)
+  ld 4, 40(1)
+  addi 1, 1, 48
+  .cfi_def_cfa_offset 0
+  ld 0, 16(1)
+  mtlr 0
+  .cfi_restore 65
+  bctr
+)"
+#endif
+    R"(
   .cfi_endproc
   .size dlsym, . - dlsym
   .popsection

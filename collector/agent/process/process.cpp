@@ -90,6 +90,8 @@ const char* open_record() {
   fresh->pid = getpid();
   fresh->started = wall_time();
   identify_job(*fresh);
+  // Other threads read the pointer without a lock.
+  std::atomic_thread_fence(std::memory_order_release);
   record = fresh;
   return nullptr;
 }

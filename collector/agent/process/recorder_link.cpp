@@ -60,7 +60,10 @@ void start_recorder(int listener) {
   sigset_t before;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
-  const pid_t child = clone(start_and_orphan, stack.end(), CLONE_VM | CLONE_VFORK, &listener);
+  pid_t child = clone(start_and_orphan, stack.end(), CLONE_VM | CLONE_VFORK, &listener);
+  // An emulator can only make children that do.
+  if (child < 0 && errno == EINVAL)
+    child = clone(start_and_orphan, stack.end(), CLONE_VM | CLONE_VFORK | SIGCHLD, &listener);
   if (child > 0) waitpid(child, nullptr, __WALL);
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }

@@ -5,6 +5,8 @@
 
 #include <climits>
 
+#include "collector/agent/flight/machine.h"
+
 // The linker's names for the two ends of this library.
 extern "C" [[gnu::visibility("hidden")]] const char __ehdr_start[];
 extern "C" [[gnu::visibility("hidden")]] const char _end[];
@@ -14,7 +16,7 @@ namespace {
 
 Dlsym libc_dlsym() {
   static std::atomic<Dlsym> found;
-  if (!found) found = reinterpret_cast<Dlsym>(dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5"));
+  if (!found) found = reinterpret_cast<Dlsym>(dlvsym(RTLD_NEXT, "dlsym", flight::kFirstGlibc));
   return found;
 }
 

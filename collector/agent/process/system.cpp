@@ -9,6 +9,8 @@
 #include <charconv>
 #include <ctime>
 
+#include "collector/agent/flight/machine.h"
+
 namespace inquest::agent {
 namespace {
 
@@ -89,11 +91,7 @@ std::string_view read_thread_file(pid_t tid, std::string_view name, std::span<ch
 
 void tell_valgrind(Valgrind request, Word argument) {
   const std::array<Word, 6> words = {static_cast<Word>(request), argument};
-  Word result = 0;
-  asm volatile("rolq $3, %%rdi; rolq $13, %%rdi; rolq $61, %%rdi; rolq $51, %%rdi; xchgq %%rbx, %%rbx"
-               : "+d"(result)
-               : "a"(words.data())
-               : "cc", "memory");
+  flight::valgrind_request(words.data());
 }
 
 std::string_view variable(std::string_view name) {

@@ -112,6 +112,9 @@ store::Record describe(const Client& client, store::Integer process, Modules& mo
   Description description{client, process, space, stacks};
   store::Record& rows = description.rows;
   rows.processes.push_back(process_row(client, process));
+  if (const Death& death = client.record().death;
+      death.signal == SIGSEGV && grows_stack(space, death.registers))
+    rows.processes.back().stack_pointer = stored(death.address);
   for (const std::string& entry : snapshot.environment) {
     const std::string name = entry.substr(0, entry.find('='));
     if (name != entry && is_recorded(name))

@@ -65,7 +65,7 @@ void Module::read_headers(std::string_view image) {
     const auto segment = value_at<Elf64_Phdr>(image, file->e_phoff + (index * sizeof(Elf64_Phdr)));
     if (!segment) return;
     if (segment->p_type == PT_LOAD && segment->p_offset == 0) first_address_ = segment->p_vaddr;
-    if (segment->p_type == PT_GNU_EH_FRAME) unwind_table_ = segment->p_vaddr;
+    if (segment->p_type == PT_LOAD) end_address_ = segment->p_vaddr + segment->p_filesz;
     if (segment->p_type == PT_NOTE && row_.build_id.empty()) row_.build_id = build_id_in(image, *segment);
   }
 }
@@ -98,6 +98,11 @@ Symbolizer* Module::symbolizer() {
   return symbolizer_.get();
 }
 
+CallFrames* Module::call_frames() {
+  if (!call_frames_ && !file_bytes().empty()) call_frames_.emplace(elf_->elf());
+  return call_frames_ ? &*call_frames_ : nullptr;
+}
+
 Module& Modules::get(const std::string& path, std::string_view header, pid_t pid) {
   const std::string name = path.ends_with(kDeleted) ? path.substr(0, path.size() - kDeleted.size()) : path;
   const std::pair key(name, std::string(header));
@@ -117,9 +122,11 @@ AddressSpace::AddressSpace(const Snapshot& snapshot, pid_t pid, Modules& modules
   std::map<std::string_view, Loaded> latest;
   for (const Snapshot::Mapping& mapping : snapshot.mappings) {
     const auto header = snapshot.memory.find(mapping.begin);
-    // Some linkers map the first page of a small library several times in a row.
-    const bool continues = !by_mapping_.empty() && (&mapping - 1)->path == mapping.path &&
-                           (&mapping - 1)->file_offset == 0 && by_mapping_.back().module;
+    // The segments of a small library may share its first page, above all where pages are 64 KiB.
+    const Loaded before =
+        !by_mapping_.empty() && (&mapping - 1)->path == mapping.path ? by_mapping_.back() : Loaded{};
+    const bool continues = before.module && mapping.begin - before.base <
+                                                before.module->end_address() - before.module->first_address();
     if (header != snapshot.memory.end() && header->second.starts_with(ELFMAG) && !mapping.path.empty() &&
         !continues) {
       latest[mapping.path] = {&modules.get(mapping.path, header->second, pid), mapping.begin};

@@ -8,6 +8,7 @@
 
 #include "collector/recorder/descriptor.h"
 #include "collector/recorder/snapshot.h"
+#include "collector/recorder/stacks/call_frames.h"
 #include "collector/store/rows.h"
 #include "collector/symbols/elf_file.h"
 #include "collector/symbols/symbolizer.h"
@@ -26,11 +27,12 @@ class Module {
 
   // Both as addresses within the module.
   [[nodiscard]] Word first_address() const { return first_address_; }
-  [[nodiscard]] std::optional<Word> unwind_table() const { return unwind_table_; }
+  [[nodiscard]] Word end_address() const { return end_address_; }
 
   // Empty, and null, if the file is missing or is not the one that was loaded.
   std::string_view file_bytes();
   Symbolizer* symbolizer();
+  CallFrames* call_frames();
 
  private:
   void read_headers(std::string_view image);
@@ -39,9 +41,10 @@ class Module {
   std::string header_;
   Descriptor file_;
   Word first_address_ = 0;
-  std::optional<Word> unwind_table_;
+  Word end_address_ = 0;
   std::unique_ptr<ElfFile> elf_;
   std::unique_ptr<Symbolizer> symbolizer_;
+  std::optional<CallFrames> call_frames_;
 };
 
 // The modules of a node, each once however many processes load it.

@@ -1,126 +1,123 @@
-// libunwind over a saved stack, the way Linux perf drives it.
-
 #include "collector/recorder/stacks/unwinder.h"
-
-#include <libunwind.h>
-
-#include <memory>
-
-// Exported, but in no header.
-extern "C" int UNW_OBJ(dwarf_search_unwind_table)(unw_addr_space_t, unw_word_t, unw_dyn_info_t*,
-                                                  unw_proc_info_t*, int, void*);
 
 namespace inquest::recorder {
 namespace {
 
+using flight::kFramePointer;
+using flight::kLinkRegister;
+using flight::kProcessor;
 using flight::kProgramCounter;
 using flight::kStackPointer;
+using flight::Processor;
 
 constexpr std::size_t kInnermostFrames = 960;
 constexpr std::size_t kOutermostFrames = 64;
 constexpr std::size_t kMostSteps = 600'000;
 
-struct Target {
-  const AddressSpace& space;
-  const flight::ThreadState& thread;
-};
-
-template <typename Value>
-bool read(const AddressSpace& space, Word address, Value& value) {
-  return space.read(address, std::as_writable_bytes(std::span(&value, 1)));
-}
-
-int find_procedure(unw_addr_space_t address_space, unw_word_t address, unw_proc_info_t* procedure,
-                   int need_info, void* data) {
-  // .eh_frame_hdr as every linker writes it: 32-bit values, and a sorted table relative to the header.
-  struct Header {
-    std::array<std::uint8_t, 4> encodings;
-    std::int32_t frames;
-    std::uint32_t entries;
-  } header{};
-  constexpr std::array<std::uint8_t, 4> kUsual = {1, 0x1b, 0x03, 0x3b};
-  constexpr Word kEntryBytes = 8;
-
-  const AddressSpace& space = static_cast<Target*>(data)->space;
-  const auto [module, offset] = space.place_of(address);
-  const auto table_offset = module && !module->file_bytes().empty() ? module->unwind_table() : std::nullopt;
-  if (!table_offset) return -UNW_ENOINFO;
-  const Word table = address - offset + *table_offset;
-  if (!read(space, table, header) || header.encodings != kUsual) return -UNW_ENOINFO;
-
-  const Snapshot::Mapping& mapping = *space.snapshot().mapping_at(address);
-  unw_dyn_info_t info{
-      .start_ip = mapping.begin, .end_ip = mapping.end, .format = UNW_INFO_FORMAT_REMOTE_TABLE};
-  info.u.rti.segbase = table;
-  info.u.rti.table_data = table + sizeof header;
-  info.u.rti.table_len = header.entries * kEntryBytes / sizeof(unw_word_t);
-  return UNW_OBJ(dwarf_search_unwind_table)(address_space, address, &info, procedure, need_info, data);
-}
-
-int access_memory(unw_addr_space_t /*space*/, unw_word_t address, unw_word_t* value, int write, void* data) {
-  return write == 0 && read(static_cast<Target*>(data)->space, address, *value) ? 0 : -UNW_EINVAL;
-}
-
-// One that is not known reads as zero, and a frame that depends on it ends the trace.
-int access_register(unw_addr_space_t /*space*/, unw_regnum_t number, unw_word_t* value, int write,
-                    void* data) {
-  const flight::Registers& registers = static_cast<Target*>(data)->thread.registers;
-  if (write != 0 || number < 0 || number >= std::ssize(registers)) return -UNW_EBADREG;
-  *value = registers[number];
-  return 0;
+template <typename Value = Word>
+std::optional<Value> read(const AddressSpace& space, std::optional<Word> address, Word offset = 0) {
+  Value value{};
+  if (!address || !space.read(*address + offset, std::as_writable_bytes(std::span(&value, 1))))
+    return std::nullopt;
+  return value;
 }
 
 bool returns_from_signal(const AddressSpace& space, Word address) {
-  // mov $SYS_rt_sigreturn, %rax; syscall
-  constexpr std::array<std::uint8_t, 9> kTrampoline = {0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05};
-  std::array<std::uint8_t, 9> code{};
-  return read(space, address, code) && code == kTrampoline;
+  return read<std::remove_const_t<decltype(flight::kSignalReturn)>>(space, address) == flight::kSignalReturn;
+}
+
+// The kernel's own record. Arm's vDSO has no rules that would lead to it.
+std::optional<FrameState> interrupted_by_signal(const AddressSpace& space, const FrameState& frame) {
+  constexpr std::size_t kUpToRegisters = offsetof(ucontext_t, uc_mcontext) + sizeof(gregset_t) + 64;
+  ucontext_t context{};
+  const auto stack = frame.get(kStackPointer);
+  if (!stack || !space.read(*stack + flight::kContextOffset,
+                            std::as_writable_bytes(std::span(&context, 1)).first(kUpToRegisters)))
+    return std::nullopt;
+  return FrameState{.registers = flight::registers_of(context), .known = FrameState::kAll};
+}
+
+// After a call through a bad pointer, or in a linker's stub without rules, no frame has been made.
+bool was_just_called(const AddressSpace& space, Word address) {
+  constexpr std::uint16_t kJumpThroughTable = 0x25ff;
+  return !space.executable(address) ||
+         (kProcessor == Processor::x86_64 && read<std::uint16_t>(space, address) == kJumpThroughTable);
+}
+
+FrameState undo_call(const AddressSpace& space, FrameState frame) {
+  const auto link = frame.get(kLinkRegister);
+  frame.set(kLinkRegister, std::nullopt);
+  if (kProcessor != Processor::x86_64) {
+    frame.set(kProgramCounter, link);
+  } else {
+    frame.set(kProgramCounter, read(space, frame.get(kStackPointer)));
+    frame.registers[kStackPointer] += sizeof(Word);
+  }
+  return frame;
+}
+
+// For code without rules, such as a JIT compiler's.
+std::optional<FrameState> follow_frame_pointer(const AddressSpace& space, const FrameState& frame) {
+  constexpr Word kLargestFrame = 16 << 10;
+  const auto pointer = frame.get(kFramePointer);
+  const auto next = read(space, pointer);
+  if (!pointer || !next || *pointer - frame.get(kStackPointer).value_or(*pointer) > kLargestFrame)
+    return std::nullopt;
+  // POWER keeps the return address in the caller's frame.
+  const auto returns_to = kProcessor == Processor::ppc64le ? read(space, next, 16) : read(space, pointer, 8);
+  if (!returns_to || *returns_to == 0) return std::nullopt;
+  FrameState caller{};
+  caller.set(kProgramCounter, flight::code_address(*returns_to));
+  // On x86-64 the caller may use the register for something else. Elsewhere it must lead up the stack.
+  if (kProcessor == Processor::x86_64 || *next > *pointer) caller.set(kFramePointer, next);
+  // Arm puts the pair at the bottom of a frame, whose size is then not known.
+  if (kProcessor == Processor::x86_64) caller.set(kStackPointer, *pointer + 16);
+  return caller;
+}
+
+std::optional<FrameState> caller_of(const AddressSpace& space, const FrameState& frame, CodeAddress code) {
+  // A call may be its function's last instruction.
+  const auto [module, offset] = space.place_of(code.address - (code.is_return ? 1 : 0));
+  CallFrames* rules = module && space.executable(code.address) ? module->call_frames() : nullptr;
+  if (rules && rules->covers(offset)) {
+    const auto caller = rules->caller(offset, frame, [&](Word address) { return read(space, address); });
+    // Without a stack pointer the rules are of no use, and Arm's frame pointers are the only way on.
+    if (caller || frame.get(kStackPointer)) return caller;
+  } else if (!code.is_return && was_just_called(space, code.address)) {
+    const FrameState caller = undo_call(space, frame);
+    return caller.get(kProgramCounter).value_or(0) != 0 ? std::optional(caller) : std::nullopt;
+  }
+  return follow_frame_pointer(space, frame);
 }
 
 }  // namespace
 
-Unwound unwind(const AddressSpace& space, flight::ThreadState thread) {
+bool grows_stack(const AddressSpace& space, const flight::Registers& registers) {
+  // stdux rS, r1, rB
+  return kProcessor == Processor::ppc64le &&
+         (read<std::uint32_t>(space, registers[kProgramCounter]).value_or(0) & 0xfc1f07ff) == 0x7c01016a;
+}
+
+Unwound unwind(const AddressSpace& space, flight::ThreadState state) {
   Unwound result;
-  if (thread.known == 0) return result;
-  flight::Registers& registers = thread.registers;
-  result.frames.push_back({registers[kProgramCounter], false});
-  // After a call through a bad pointer the return address is on top of the stack.
-  if (!space.executable(registers[kProgramCounter])) {
-    Word caller = 0;
-    if (!read(space, registers[kStackPointer], caller) || !space.executable(caller)) return result;
-    result.frames.push_back({caller});
-    registers[kProgramCounter] = caller - 1;
-    registers[kStackPointer] += sizeof caller;
-  }
-
-  unw_accessors_t accessors{.find_proc_info = find_procedure,
-                            .put_unwind_info = [](auto...) {},
-                            .get_dyn_info_list_addr = [](auto...) -> int { return -UNW_ENOINFO; },
-                            .access_mem = access_memory,
-                            .access_reg = access_register,
-                            .access_fpreg = [](auto...) -> int { return -UNW_EINVAL; },
-                            .resume = [](auto...) -> int { return -UNW_EINVAL; },
-                            .get_proc_name = [](auto...) -> int { return -UNW_EINVAL; }};
-  const std::unique_ptr<unw_addr_space, decltype(&unw_destroy_addr_space)> address_space(
-      unw_create_addr_space(&accessors, 0), &unw_destroy_addr_space);
-  Target target{space, thread};
-  unw_cursor_t cursor;
-  if (!address_space) return result;
-  unw_set_caching_policy(address_space.get(), UNW_CACHE_GLOBAL);
-  if (unw_init_remote(&cursor, address_space.get(), &target) != 0) return result;
-
+  if (state.known == 0) return result;
+  FrameState thread{state.registers, state.known == ~0U ? FrameState::kAll : state.known};
+  thread.set(kProgramCounter, state.registers[kProgramCounter]);
+  result.frames.push_back({thread.registers[kProgramCounter], false});
+  bool leaves_handler = returns_from_signal(space, result.frames.back().address);
   while (result.frames.size() < kMostSteps) {
-    const int stepped = unw_step(&cursor);
-    unw_word_t address = 0;
-    if (stepped <= 0) {
-      unw_proc_info_t last;
-      result.whole =
-          stepped == 0 && unw_get_proc_info(&cursor, &last) == 0 && last.end_ip > last.start_ip + 1;
+    const auto caller = leaves_handler ? interrupted_by_signal(space, thread)
+                                       : caller_of(space, thread, result.frames.back());
+    if (!caller || caller->registers == thread.registers) break;
+    thread = *caller;
+    const Word address = thread.registers[kProgramCounter];
+    const bool interrupted = leaves_handler;
+    if (!interrupted && !space.executable(address)) {
+      result.whole = address == 0;
       break;
     }
-    if (unw_get_reg(&cursor, UNW_REG_IP, &address) != 0 || !space.executable(address)) break;
-    const bool interrupted = returns_from_signal(space, result.frames.back().address);
-    result.frames.push_back({address, !interrupted && !returns_from_signal(space, address)});
+    leaves_handler = returns_from_signal(space, address);
+    result.frames.push_back({address, !interrupted && !leaves_handler});
   }
   if (result.frames.size() > kInnermostFrames + kOutermostFrames) {
     result.frames.erase(result.frames.begin() + kInnermostFrames, result.frames.end() - kOutermostFrames);

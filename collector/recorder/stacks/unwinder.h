@@ -16,6 +16,10 @@ struct Unwound {
   bool whole = false;               // it reached the thread's first function
 };
 
-Unwound unwind(const AddressSpace& space, flight::ThreadState thread);
+Unwound unwind(const AddressSpace& space, flight::ThreadState state);
+
+// Whether the next instruction both moves the stack pointer and stores there, as POWER makes a large frame.
+// If that faults, the stack pointer still has its old value.
+bool grows_stack(const AddressSpace& space, const flight::Registers& registers);
 
 }  // namespace inquest::recorder
