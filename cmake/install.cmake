@@ -34,14 +34,17 @@ if(TARGET inquest-gui)
   install(FILES gui/inquest.svg DESTINATION share/icons/hicolor/scalable/apps COMPONENT gui)
 endif()
 
-set(programs inquest inquest-probe inquest-recorder)
+set(programs inquest inquest-recorder)
 if(INQUEST_BUNDLE)
   # An RPATH, unlike a RUNPATH, comes before LD_LIBRARY_PATH, where a cluster's modules put older libraries.
   set_target_properties(${programs} PROPERTIES
     INSTALL_RPATH $ORIGIN/../lib/inquest INSTALL_REMOVE_ENVIRONMENT_RPATH ON)
   set_property(TARGET ${programs} APPEND PROPERTY LINK_OPTIONS LINKER:--disable-new-dtags)
+  # The probe loads the user's MPI, which must find the libraries that it would in a job.
+  target_compile_definitions(inquest-probe PRIVATE FMT_HEADER_ONLY)
+  target_link_options(inquest-probe PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed)
   configure_file(cmake/bundle.cmake.in bundle.cmake @ONLY)
   install(SCRIPT ${PROJECT_BINARY_DIR}/bundle.cmake)
 else()
-  set_target_properties(${programs} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  set_target_properties(${programs} inquest-probe PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 endif()

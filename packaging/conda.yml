@@ -14,7 +14,6 @@ dependencies:
   - libarchive=*=lgpl*
   - libdeflate
   - libsqlite
-  - libunwind
   - nlohmann_json
   - re2
   - tomlplusplus
