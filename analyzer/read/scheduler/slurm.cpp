@@ -32,7 +32,8 @@ std::vector<std::string> fields_of(const std::string& line, std::size_t count) {
   std::vector<std::string> fields;
   std::size_t start = 0;
   for (std::size_t end = 0; fields.size() + 1 < count; start = end + 1) {
-    if ((end = line.find('|', start)) == std::string::npos) return {};
+    end = line.find('|', start);
+    if (end == std::string::npos) return {};
     fields.push_back(line.substr(start, end - start));
   }
   fields.push_back(line.substr(start));
