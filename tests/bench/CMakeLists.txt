@@ -33,7 +33,7 @@ bench_program(crash "" crash_code ballast)
 set_target_properties(crash PROPERTIES ENABLE_EXPORTS ON)
 
 # The same with 500 MB of DWARF, half of it on either side of the code that faults.
-string(REPEAT "${CMAKE_CURRENT_BINARY_DIR}/copy.o;" 150 half)
+string(REPEAT "${CMAKE_CURRENT_BINARY_DIR}/copy.o;" 94 half)
 add_custom_command(OUTPUT ${folder}/crash-large DEPENDS crash COMMAND_EXPAND_LISTS
   COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_OBJECTS:ballast> copy.o
   COMMAND ${CMAKE_CXX_COMPILER} -rdynamic "${half}" $<TARGET_OBJECTS:crash_code> "${half}"

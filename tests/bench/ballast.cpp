@@ -4,8 +4,12 @@
 #include <regex>
 #include <string>
 
-[[gnu::used]] static std::size_t ballast(const std::string& text, const std::wstring& wide) {
+namespace {
+
+[[gnu::used]] std::size_t ballast(const std::string& text, const std::wstring& wide) {
   std::map<std::string, std::wstring> names;
   names[std::regex_replace(text, std::regex(text), text)] = std::regex_replace(wide, std::wregex(wide), wide);
   return names.size();
 }
+
+}  // namespace

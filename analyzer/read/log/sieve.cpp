@@ -112,7 +112,7 @@ char lower(char byte) {
 
 // Whether the text goes on as the literal does, in either direction. Any white space fits any other.
 template <typename Place>
-bool continues(Place text, Place text_end, Place literal, Place literal_end) {
+bool continues(Place text, const Place& text_end, Place literal, const Place& literal_end) {
   while (literal != literal_end) {
     if (text == text_end) return false;
     if (is_blank(*literal) && is_blank(*text)) {
@@ -127,9 +127,12 @@ bool continues(Place text, Place text_end, Place literal, Place literal_end) {
 
 // Whether the literal is in the text, with its byte `position` at `at`.
 bool lies_at(std::string_view text, std::size_t at, std::string_view literal, std::size_t position) {
-  return at < text.size() &&
-         continues(text.begin() + at, text.end(), literal.begin() + position, literal.end()) &&
-         continues(text.rend() - at - 1, text.rend(), literal.rend() - position - 1, literal.rend());
+  if (at >= text.size() ||
+      !continues(text.begin() + at, text.end(), literal.begin() + position, literal.end()))
+    return false;
+  text = text.substr(0, at + 1);
+  literal = literal.substr(0, position + 1);
+  return continues(text.rbegin(), text.rend(), literal.rbegin(), literal.rend());
 }
 
 }  // namespace
