@@ -65,7 +65,8 @@ bool has_check(const Examination& examination, const std::string& name, bool (*w
   });
 }
 
-void judge(std::size_t problem, const Examination& before, const Examination& after, Trial& trial) {
+Trial judge(std::size_t problem, const Examination& before, const Examination& after) {
+  Trial trial;
   std::size_t cured = 0;
   std::size_t broken = 0;
   std::size_t others = 0;  // which could not be made before
@@ -99,6 +100,7 @@ void judge(std::size_t problem, const Examination& before, const Examination& af
   const auto spoilt = std::ranges::find_if(after.problems, is_new);
   if (spoilt != after.problems.end()) trial.detail += "; it breaks " + spoilt->check;
   trial.worked = trial.worked && broken == 0 && spoilt == after.problems.end();
+  return trial;
 }
 
 class Trials {
@@ -118,14 +120,14 @@ class Trials {
           continue;
         }
         ++made_;
-        const Plan plan{launcher,         places_for(index, plan_, examination_),
-                        plan_.uses_gpu,   plan_.expected_gpus,
-                        kCrashesOfATrial, problem.check.empty()};
-        Trial& trial = problem.trials.emplace_back(Trial{fix.text, fix.command});
-        try {
-          judge(index, examination_, survey(plan, prober_, catalogue_), trial);
-        } catch (const std::runtime_error& error) {
-          trial.detail = error.what();
+        Trial& trial = problem.trials.emplace_back(launch(index, launcher));
+        trial.text = fix.text;
+        trial.command = fix.command;
+        // Any change would seem to cure a failure that comes and goes.
+        if (trial.worked && may_be_chance(index) && launch(index, plan_.launcher).worked) {
+          trial.worked = false;
+          trial.detail += ", but also without the change: the failure comes and goes";
+          return;
         }
         fix.tried = !trial.worked;
       }
@@ -139,6 +141,23 @@ class Trials {
   }
 
  private:
+  [[nodiscard]] bool may_be_chance(std::size_t index) const {
+    const Problem& problem = examination_.problems[index];
+    if (problem.check.empty()) return examination_.places_of(index).size() == 1;
+    return problem.diagnosis.findings[0].confidence != Confidence::confirmed;
+  }
+
+  Trial launch(std::size_t index, const Command& launcher) {
+    const Plan plan{launcher,         places_for(index, plan_, examination_),
+                    plan_.uses_gpu,   plan_.expected_gpus,
+                    kCrashesOfATrial, examination_.problems[index].check.empty()};
+    try {
+      return judge(index, examination_, survey(plan, prober_, catalogue_));
+    } catch (const std::runtime_error& error) {
+      return {.detail = error.what()};
+    }
+  }
+
   const Plan& plan_;
   Prober& prober_;
   const Catalogue& catalogue_;

@@ -24,6 +24,8 @@ using ::testing::Not;
 // machine until its peer had emptied a short queue.
 const std::string kQuick =
     "OMPI_MCA_odls_base_sigkill_timeout=0 MPIR_CVAR_CH4_SHM_POSIX_IQUEUE_NUM_CELLS=512 ";
+// A busy machine is not to be taken for a hang.
+constexpr const char* kPatient = "--hang-timeout 60";
 const std::string kOpenMpi = "mpirun.openmpi --oversubscribe -np 2";
 const std::string kMpich = "mpirun.mpich -np 2";
 const std::string kCudaOn = " OMPI_MCA_opal_cuda_support=1";
@@ -41,8 +43,9 @@ std::string gpu_aware(const std::string& vendor = "openmpi") {
 class Doctor : public ::testing::Test {
  protected:
   Outcome run(const std::string& variables, const std::string& arguments) {
+    const char* patience = arguments.find("--hang-timeout") == std::string::npos ? kPatient : "";
     const Outcome outcome =
-        workspace.shell(fmt::format("{}{} inquest doctor {}", kQuick, variables, arguments));
+        workspace.shell(fmt::format("{}{} inquest doctor {} {}", kQuick, variables, patience, arguments));
     if (arguments.find("-o ") == std::string::npos) {
       EXPECT_THAT(workspace.files(), IsEmpty());
     }
@@ -229,6 +232,15 @@ TEST_F(Doctor, AHangIsAResultAndTheRestRuns) {
   EXPECT_THAT(workspace.leftover_processes(), IsEmpty());
 }
 
+TEST_F(Doctor, CreditsNoFixForAFailureThatComesAndGoes) {
+  const Json problem =
+      examine("touch hang-once; " + kQuick + gpu_aware(), kOpenMpi, "--memory host --hang-timeout 3")
+          .failure();
+  EXPECT_EQ(problem["outcome"], "hung");
+  EXPECT_TRUE(problem["fix"].is_null());
+  EXPECT_THAT(problem["trials"].at(0)["detail"], HasSubstr("comes and goes"));
+}
+
 TEST_F(Doctor, RunsWhatWorksBeforeItRunsOutOfLaunches) {
   const Examination found =
       examine(gpu_aware("mpich") + "MPIR_CVAR_ENABLE_GPU=1 STAND_IN_DEFECTS=bcast-crashes", kMpich,
@@ -396,8 +408,8 @@ class DoctorOnNodes : public ::testing::Test {
 
   static Examination examine(const Cluster& cluster, const std::string& options,
                              const std::string& launcher) {
-    return Examination(
-        cluster.on_login(fmt::format("{}inquest doctor --format json {} -- {}", kQuick, options, launcher)));
+    return Examination(cluster.on_login(
+        fmt::format("{}inquest doctor --format json {} {} -- {}", kQuick, kPatient, options, launcher)));
   }
 };
 

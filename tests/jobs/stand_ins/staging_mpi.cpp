@@ -1,6 +1,7 @@
 // Makes a real MPI take the stand-in driver's device memory, by staging doubles through the host, for the
 // calls of doctor's probe. It obeys the switches of Open MPI and MPICH. STAND_IN_DEFECTS names faults to
-// stage, of which switching HCOLL off cures those of MPI_Allreduce.
+// stage, of which switching HCOLL off cures those of MPI_Allreduce. A file named hang-once stages a hang that
+// comes and goes.
 
 #include <dlfcn.h>
 #include <unistd.h>
@@ -129,7 +130,9 @@ int MPI_Bcast(double* buffer, int count, Word type, int root, Word ranks) {
 int MPI_Allreduce(double* from, double* to, int count, Word type, Word operation, Word ranks) {
   int rank = 0;
   PMPI_Comm_rank(ranks, &rank);
-  while (rank == 1 && count > kLarge && has_defect("allreduce-hangs")) pause();
+  const bool hangs =
+      rank == 1 && count > kLarge && (has_defect("allreduce-hangs") || unlink("hang-once") == 0);
+  if (hangs) sleep(600);
   Staged source(from, count);
   Staged target(to, count);
   const int error = PMPI_Allreduce(source.data(), target.data(), count, type, operation, ranks);
