@@ -95,7 +95,10 @@ class Surveyor {
       if (!started_) return false;
     }
     note_transfers(answers);
-    if (!failure) return false;
+    if (!failure) {
+      found_.checks.push_back({kMpiEnd, "", {}, {.outcome = Outcome::passed}});
+      return false;
+    }
     if (!unfinished) {
       fail_check(pending_.empty() ? kMpiEnd : kMpiStart, {""}, std::move(*failure));
       return false;

@@ -436,11 +436,13 @@ TEST_F(DoctorOnNodes, NamesTheSickNodesAndTestsTheOthers) {
   EXPECT_THAT(cluster.leftover_processes(), IsEmpty());
 }
 
+// Not under MPICH 4.0, which now and then hangs in MPI_Finalize over TCP. The stand-in takes its switch all
+// the same.
 TEST_F(DoctorOnNodes, TracesWrongValuesToTheirNode) {
-  const Cluster cluster(mpis()[1]);
+  const Cluster cluster(mpis()[0]);
   for (const int node : {1, 2}) cluster.prepare(node, "export MPIR_CVAR_ENABLE_GPU=1 " + driver());
   cluster.prepare(2, "export STAND_IN_DEFECTS=unwritten");
-  const std::string staging = " -genv LD_PRELOAD " + built("tests/stand_ins/libstaging_mpi.so");
+  const std::string staging = " -x LD_PRELOAD=" + built("tests/stand_ins/libstaging_mpi.so");
   const Examination found =
       examine(cluster, "--no-fixes --memory device", cluster.launcher(2) + staging + " -np 4");
   SCOPED_TRACE(found.summary());
