@@ -38,7 +38,7 @@ void print_trace() {
   prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
   dup2(STDERR_FILENO, STDOUT_FILENO);
   // eu-stack cannot unwind a thread that is still inside posix_spawn.
-  const pid_t child = vfork();
+  const pid_t child = vfork();  // NOLINT(bugprone-unsafe-functions)
   if (child == 0) _exit(execvp(words[0], const_cast<char* const*>(words.data())));
   waitpid(child, nullptr, 0);
 #endif
