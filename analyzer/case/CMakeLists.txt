@@ -2,6 +2,7 @@ add_library(inquest_case STATIC
   case.cpp
   fact_kinds.cpp
   facts.cpp
+  host_list.cpp
   job_fact_kinds.cpp
   launch.cpp
   line_patterns.cpp

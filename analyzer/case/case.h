@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -54,7 +55,9 @@ struct Process {
   std::optional<std::uint64_t> fault_address;
   std::optional<int> exit_status;
   std::optional<std::int64_t> ended_at;  // nanoseconds since 1970 by its node's clock; records only
-  Origin origin;                         // where its end is reported
+  // Filled by diagnose/: nanoseconds from the job's start to its end, comparable between nodes.
+  std::optional<std::int64_t> ended_after;
+  Origin origin;  // where its end is reported
 
   // The thread that failed, or else the one that calls MPI, from the faulting frame outwards: without the
   // frames of signal handlers or of Inquest. Equal stacks may share one copy. Null if there is none.
@@ -73,14 +76,19 @@ struct Process {
 struct Node {
   std::string host;
   Facts facts;
+  std::map<std::string, std::string> traits;  // what should be the same on every node, in words
+  // By its own clock: when its first process started, and when its first rank left MPI_Init.
+  std::int64_t started = 0;
+  std::optional<std::int64_t> mpi_started;
 };
 
 // All that is known of one job, from any mix of records and logs.
 struct Case {
   std::vector<std::string> sources;  // the files that were read
   std::vector<Process> processes;
-  std::vector<Node> nodes;        // those that left a record
-  std::vector<Message> messages;  // output that no one process can be held to
+  std::vector<Node> nodes;                // those that left a record
+  std::vector<std::string> silent_hosts;  // those that a bundle names as having left none
+  std::vector<Message> messages;          // output that no one process can be held to
   Facts facts;
   // The job's command lines, the latest last. They show what has been tried.
   std::vector<std::vector<std::string>> commands;

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <sstream>
 
+#include "analyzer/case/host_list.h"
+
 namespace inquest {
 namespace {
 
@@ -263,6 +265,15 @@ std::optional<int> Launch::ranks() const {
     if (RE2::FullMatch(shell_join(option), count, &found) && found > 0) return found;
   }
   return std::nullopt;
+}
+
+std::vector<std::string> Launch::hosts() const {
+  static const RE2 listing("H|hosts?|w|nodelist");
+  std::string list;
+  for (const Command& option : options) {
+    if (RE2::FullMatch(option_name(option), listing)) list += option_value(option) + ',';
+  }
+  return expand_hosts(list);
 }
 
 Settings settings_of(const Command& command) {

@@ -44,6 +44,7 @@ struct Launch {
   // else by `vendor`, the value of mpi.vendor.
   [[nodiscard]] std::string kind(std::string_view vendor = "") const;
   [[nodiscard]] std::optional<int> ranks() const;
+  [[nodiscard]] std::vector<std::string> hosts() const;  // that its options list
 
   Command assignments;           // leading NAME=VALUE words
   Command wrapper;               // what runs the launcher, such as `time`

@@ -6,10 +6,12 @@ add_subdirectory(facts)
 
 add_library(inquest_diagnose STATIC
   advice.cpp
+  census.cpp
   diagnose.cpp
   fingerprint.cpp
   groups.cpp
   matching.cpp
+  odd_nodes.cpp
   placeholders.cpp
   related.cpp
   scope.cpp)

@@ -3,6 +3,7 @@
 #include "analyzer/diagnose/advice.h"
 #include "analyzer/diagnose/diagnosis.h"
 #include "analyzer/diagnose/facts/derive.h"
+#include "analyzer/diagnose/facts/first_failure.h"
 #include "analyzer/diagnose/fingerprint.h"
 #include "analyzer/diagnose/groups.h"
 #include "analyzer/diagnose/placeholders.h"
@@ -23,7 +24,11 @@ std::vector<int> Diagnosis::ranks_of(const std::vector<std::size_t>& processes) 
 Diagnosis diagnose(Case job, const Catalogue& catalogue) {
   derive_facts(job);
   Diagnosis diagnosis{.job = std::move(job)};
+  diagnosis.census = take_census(diagnosis.job);
   diagnosis.groups = group_processes(diagnosis.job);
+  const Process* first = diagnosis.groups.empty() ? nullptr : &diagnosis.first_of(diagnosis.groups[0]);
+  diagnosis.odd_nodes =
+      find_odd_nodes(diagnosis.job, first && failed_by_itself(*first) ? first->id.host : "");
 
   const std::vector<Scope> scopes = Scope::all_of(diagnosis.job, diagnosis.groups, catalogue);
   const std::vector<Match> matches = match_signatures(scopes, catalogue);

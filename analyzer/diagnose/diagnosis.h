@@ -6,6 +6,8 @@
 
 #include "analyzer/case/case.h"
 #include "analyzer/diagnose/catalogue/catalogue.h"
+#include "analyzer/diagnose/census.h"
+#include "analyzer/diagnose/odd_nodes.h"
 
 namespace inquest {
 
@@ -48,6 +50,8 @@ struct Diagnosis {
   std::vector<const Signature*> related;  // they only share words with the ticket
   std::vector<Question> ask_for;
   std::vector<Group> groups;  // first failure first
+  Census census;
+  std::vector<Oddity> odd_nodes;
 
   [[nodiscard]] const Process& first_of(const Group& group) const {
     return job.processes[group.processes[0]];

@@ -63,10 +63,10 @@ std::vector<Group> group_processes(const Case& job) {
     for (const std::size_t index : group.processes) {
       const Fact* early = job.processes[index].facts.find("process.first");
       among_first |= early && std::get<bool>(early->value);
-      first_end = std::min(first_end, job.processes[index].ended_at.value_or(first_end));
+      first_end = std::min(first_end, job.processes[index].ended_after.value_or(first_end));
     }
     const Process& first = job.processes[group.processes[0]];
-    // Clocks differ between nodes, but a rank that its launcher stopped never came first.
+    // A rank that its launcher stopped never came first.
     const Order order(first.state > State::killed, first.signal == SIGTERM, !among_first, first_end,
                       first.facts.find("wait.reason") == nullptr, first.state, first.frames().empty());
     ordered.emplace_back(order, std::move(group));

@@ -31,9 +31,9 @@ void capture(const RE2& pattern, const std::string& text, Proof& proof) {
   }
 }
 
-// Variables that differ in every rank and that no signature has a use for.
+// Variables that differ in every rank or node and that no signature has a use for.
 bool names_a_rank(std::string_view fact) {
-  return fact.starts_with("env.") && (fact.find("RANK") != std::string_view::npos || fact.ends_with("ID"));
+  return fact.starts_with("env.") && (fact.find("RANK") != std::string_view::npos || fact.ends_with("ID") || fact.ends_with("HOSTNAME") || fact.ends_with("NODENAME"));
 }
 
 }  // namespace

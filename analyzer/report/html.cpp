@@ -13,6 +13,7 @@ namespace inquest {
 namespace {
 
 constexpr std::size_t kLongestListing = 100'000;
+constexpr std::size_t kMostOddities = 50;
 
 // The policy holds even if some text were to escape its escaping.
 constexpr const char* kPage = R"(<!doctype html>
@@ -88,6 +89,8 @@ std::string sections(const Report& report) {
   if (!findings.empty()) section("Fix", fixes(findings[0]));
   section("To be sure", each("ul", diagnosis.ask_for,
                              [](const Question& item) { return step("", item.text, item.command); }));
+  section("Nodes", each("ul", node_lines(diagnosis, kMostOddities),
+                        [](const std::string& text) { return element("li", text); }));
   section("Buffer", buffer_picture(diagnosis));
   section("Ranks by node", rank_map(diagnosis));
   section("Stacks", stack_tree(diagnosis), "callers first, merged across ranks");

@@ -139,6 +139,23 @@ Json finding_json(const Finding& finding, const Diagnosis& diagnosis) {
           {"fixes", list(finding.fixes, fix_json)}};
 }
 
+Json nodes_json(const Diagnosis& diagnosis) {
+  const Census& census = diagnosis.census;
+  Json nodes = {{"reported", census.reported}, {"expected", or_null(census.expected)}};
+  if (!census.matters()) return nodes;
+  nodes["silent"] = census.silent;
+  nodes["silent_ranks"] = census.silent_ranks;
+  nodes["odd"] = list(diagnosis.odd_nodes, [](const Oddity& oddity) {
+    return Json{{"hosts", oddity.hosts},
+                {"trait", oddity.trait},
+                {"value", oddity.value},
+                {"usual", oddity.usual},
+                {"usual_nodes", oddity.usual_nodes},
+                {"has_first_failure", oddity.has_first_failure}};
+  });
+  return nodes;
+}
+
 // As the first failure saw them.
 Json facts_json(const Diagnosis& diagnosis) {
   Json all = Json::object();
@@ -171,8 +188,7 @@ std::string to_json(const Diagnosis& diagnosis) {
       {"schema", 1},
       {"fingerprint", diagnosis.fingerprint},
       {"headline", headline(diagnosis)},
-      {"nodes",
-       {{"reported", diagnosis.job.nodes.size()}, {"expected", or_null(expected_nodes(diagnosis.job))}}},
+      {"nodes", nodes_json(diagnosis)},
       {"findings", list(diagnosis.findings, finding)},
       {"harmless", list(diagnosis.harmless, finding)},
       {"related", list(diagnosis.related, related)},

@@ -66,6 +66,8 @@ class MarkdownWriter {
   std::string write() {
     add(fmt::format("## {}\n", prose(headline(diagnosis_))));
     if (!diagnosis_.findings.empty()) verdict(diagnosis_.findings[0]);
+    const std::vector<std::string> nodes = node_lines(diagnosis_, kMostItems - 2);
+    list("Nodes", std::span(nodes), [&](const std::string& text) { step(prose(text), ""); });
     setup();
     stacks();
     remarks();

@@ -373,7 +373,8 @@ std::vector<Particular> listings_of(const Report& report) {
       {"ompi_info (build, components and changed parameters)", build_text(focus.probe("ompi_info", true))});
   for (const Log& log : report.material.logs) all.push_back({log.name, output_text(log, report.diagnosis)});
   for (const store::Probe& probe : focus.record.probes) {
-    if (probe.node == focus.node->id && probe.name != "ompi_info" && probe.name != "memory at start")
+    if (probe.node == focus.node->id && probe.name != "ompi_info" && probe.name != "libraries" &&
+        !probe.name.ends_with(" at start"))
       all.push_back({fmt::format("{} on {}", probe.name, focus.node->host), probe_text(probe, *focus.node)});
   }
   if (focus.row) all.push_back({"Resource limits", focus.row->limits});

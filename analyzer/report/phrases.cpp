@@ -7,6 +7,7 @@
 #include <array>
 #include <cctype>
 #include <set>
+#include <span>
 
 #include "analyzer/diagnose/facts/layers.h"
 
@@ -16,6 +17,13 @@ namespace {
 std::optional<std::int64_t> number_fact(const Case& job, std::string_view name) {
   const Fact* fact = job.facts.find(name);
   return fact ? std::optional(std::get<std::int64_t>(fact->value)) : std::nullopt;
+}
+
+std::string hosts_text(const Hosts& hosts) {
+  constexpr std::size_t kLongest = 400;
+  const std::string list = compress_hosts(hosts);
+  if (list.size() <= kLongest) return list;
+  return fmt::format("{}… ({} in all)", list.substr(0, list.rfind(',', kLongest) + 1), hosts.size());
 }
 
 // A title after a colon. Only an ordinary word loses its capital, never a name.
@@ -113,8 +121,40 @@ std::string_view action_of(Actor actor) {
   return actions.at(static_cast<std::size_t>(actor));
 }
 
-std::optional<std::int64_t> expected_nodes(const Case& job) {
-  return number_fact(job, "job.nodes");
+std::string census_text(const Census& census) {
+  if (!census.matters()) return "";
+  std::string text =
+      census.expected ? fmt::format("{} of {} nodes reported", census.reported, *census.expected)
+                      : fmt::format("{} node{} reported", census.reported, census.reported == 1 ? "" : "s");
+  const std::vector<int>& ranks = census.silent_ranks;
+  const std::string which = fmt::format("rank{} {}", ranks.size() == 1 ? "" : "s", ranges_of(ranks));
+  if (!census.silent.empty())
+    return text +
+           fmt::format("; silent: {}{}", hosts_text(census.silent), ranks.empty() ? "" : " (" + which + ")");
+  return ranks.empty() ? text : fmt::format("{}; no record of {}", text, which);
+}
+
+std::string oddity_text(const Oddity& oddity) {
+  const bool one = oddity.hosts.size() == 1;
+  return fmt::format(
+      "{}{} differ{} in {}: {}, where {} {}", hosts_text(oddity.hosts),
+      !oddity.has_first_failure ? ""
+      : one                     ? ", which failed first,"
+                                : ", among them the first to fail,",
+      one ? "s" : "", oddity.trait, oddity.value,
+      oddity.usual_nodes == 1 ? "the other node has" : fmt::format("{} nodes have", oddity.usual_nodes),
+      oddity.usual);
+}
+
+std::vector<std::string> node_lines(const Diagnosis& diagnosis, std::size_t most_oddities) {
+  if (!diagnosis.census.matters()) return {};
+  std::vector<std::string> lines = {census_text(diagnosis.census)};
+  const std::span all(diagnosis.odd_nodes);
+  for (const Oddity& oddity : all.first(std::min(all.size(), most_oddities)))
+    lines.push_back(oddity_text(oddity));
+  if (all.size() > most_oddities)
+    lines.push_back(fmt::format("and {} more differences", all.size() - most_oddities));
+  return lines;
 }
 
 std::string capitalised(std::string text) {

@@ -30,8 +30,14 @@ std::string label_of(const Evidence& evidence, const Case& job);
 // "change the launch", "fix the program" and so on.
 std::string_view action_of(Actor actor);
 
-// How many nodes the job ran on, if that is known.
-std::optional<std::int64_t> expected_nodes(const Case& job);
+// "61 of 64 nodes reported; silent: gpu[07,12-13] (ranks 28-31, 48-55)". Empty for a job on one node.
+std::string census_text(const Census& census);
+
+// "gpu07, which failed first, differs in NVIDIA driver: 550.54.15, where 60 nodes have 580.65.06".
+std::string oddity_text(const Oddity& oddity);
+
+// Both of those, a line each, with at most so many oddities.
+std::vector<std::string> node_lines(const Diagnosis& diagnosis, std::size_t most_oddities);
 
 std::string capitalised(std::string text);
 

@@ -24,6 +24,14 @@ std::string verdict_of(const Diagnosis& diagnosis) {
                      diagnosis.fingerprint);
 }
 
+// A redacted list of hosts no longer shows which are missing.
+void name_silent_nodes(const Diagnosis& diagnosis, store::Record& record) {
+  if (!diagnosis.job.silent_hosts.empty()) return;
+  for (const std::string& host : diagnosis.census.silent)
+    record.nodes.push_back(
+        {.id = record.nodes.back().id + 1, .host = host, .reason = "silent", .complete = 1});
+}
+
 }  // namespace
 
 std::string Report::redaction_note() const {
@@ -52,6 +60,7 @@ Report make_report(Material material, const Catalogue& catalogue, Audience audie
     const Diagnosis original = diagnose(case_of(material, catalogue, binaries), catalogue);
     verdict = verdict_of(original);
     const std::size_t thinned = thin(material.record, original);
+    name_silent_nodes(original, material.record);
     redact(material, original.job, redactor);
     if (thinned > 0) {
       material.warnings.push_back(fmt::format(

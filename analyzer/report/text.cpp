@@ -25,6 +25,7 @@ class TextWriter {
                       findings[0].role == Role::cause;
     if (findings.empty()) {
       line("{}", headline(diagnosis_));
+      nodes();
     } else {
       verdict(findings[0], sure);
     }
@@ -58,6 +59,7 @@ class TextWriter {
   void verdict(const Finding& finding, bool sure) {
     line("{}   [{}]\n", headline(diagnosis_), to_string(finding.confidence));
     evidence(finding.evidence);
+    nodes();
     if (full_ || !sure) {
       line("\n{}", wrapped(finding.signature->explain, 0));
       if (!sure && !finding.signature->not_proven.empty()) {
@@ -71,6 +73,12 @@ class TextWriter {
     }
     if (shown < finding.fixes.size())
       line("  ({} more with inquest analyze --full)", finding.fixes.size() - shown);
+  }
+
+  void nodes() {
+    const std::vector<std::string> lines = node_lines(diagnosis_, at_most(5));
+    if (!lines.empty()) line("\n{}", wrapped(lines[0], 0));
+    for (std::size_t index = 1; index < lines.size(); ++index) line("  {}", wrapped(lines[index], 2));
   }
 
   void evidence(const std::vector<Evidence>& all) {

@@ -9,12 +9,15 @@
 #include <fstream>
 #include <sstream>
 
+#include "analyzer/case/host_list.h"
+
 namespace inquest {
 namespace {
 
 namespace fs = std::filesystem;
 
 constexpr const char* kPreload = "LD_PRELOAD";
+constexpr const char* kNodeList = "INQUEST_NODELIST";
 constexpr const char* kEnvList = "OMPI_MCA_mca_base_env_list";
 
 Command split(const std::string& text, char separator) {
@@ -71,6 +74,7 @@ class Forwarder {
 
   Forwarded through(const std::string& kind, const std::string& executable) {
     for (Launch& part : parts_) keep_agent_first(part);
+    if (kind == "openmpi" || kind == "hydra" || kind == "pals") name_nodes();
     if (kind == "openmpi") through_open_mpi(executable);
     if (kind == "hydra" || kind == "pals") through_mpiexec(kind == "pals");
     if (kind == "srun") through_srun();
@@ -118,6 +122,28 @@ class Forwarder {
 
   void set(const std::string& name, const std::string& value) {
     if (value_in(environment_, name) != value) variables_[name] = value;
+  }
+
+  // No rank is told the names of the other nodes, which are needed to say which of them stayed silent.
+  void name_nodes() {
+    static const RE2 names_file("f|(default-)?hostfile|machinefile");
+    constexpr std::size_t kLongest = 16 << 10;
+    const Command* option = find_option(names_file);
+    const std::string path = option ? option_value(*option) : value_in(environment_, "PBS_NODEFILE");
+    std::string list;
+    for (const Launch& part : parts_) {
+      for (const std::string& host : part.hosts()) list += host + ',';
+    }
+    // A pipe can be read only once.
+    if (std::error_code ignored; list.empty() && fs::is_regular_file(path, ignored)) {
+      std::ifstream file(path);
+      for (std::string line, host; std::getline(file, line);) {
+        if (std::istringstream(line.substr(0, line.find('#'))) >> host) list += host + ',';
+      }
+    }
+    list = compress_hosts(expand_hosts(list));
+    if (list.empty() || list.size() > kLongest) return;
+    set(kNodeList, own_[kNodeList] = list);
   }
 
   Command* find_option(const RE2& name, std::string_view parameter = "") {

@@ -29,6 +29,7 @@ add_library(inquest_agent_code OBJECT
   mpi/wrappers.cpp
   process/dlsym.cpp
   process/job.cpp
+  process/launcher.cpp
   process/process.cpp
   process/recorder_link.cpp
   process/symbols.cpp

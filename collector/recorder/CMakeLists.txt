@@ -1,6 +1,7 @@
 add_executable(inquest-recorder
   client.cpp
   failure.cpp
+  flag.cpp
   hang_watch.cpp
   inquiry.cpp
   listener.cpp

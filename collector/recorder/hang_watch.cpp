@@ -1,52 +1,55 @@
 #include "collector/recorder/hang_watch.h"
 
-#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
 
 #include <cstdlib>
-
-#include "collector/recorder/descriptor.h"
-#include "collector/recorder/node_file.h"
+#include <utility>
 
 namespace inquest::recorder {
-namespace {
 
-constexpr std::string_view kMarkerPrefix = ".stalled.";
+HangWatch::HangWatch(std::filesystem::path folder, std::string host, std::string job)
+    : folder_(std::move(folder)),
+      host_(std::move(host)),
+      job_(std::move(job)),
+      hung_(folder_, "hung", job_) {}
 
-}  // namespace
-
-HangWatch::HangWatch(const std::filesystem::path& folder, const std::string& host)
-    : marker_(folder / (std::string(kMarkerPrefix) + host)) {}
-
-bool HangWatch::hangs(std::uint64_t progress, std::int64_t local_ranks, std::int64_t all_ranks) {
+bool HangWatch::hangs(std::uint64_t progress, std::int64_t local_ranks, std::int64_t all_ranks,
+                      bool has_first_rank) {
   if (progress != std::exchange(progress_, progress)) {
     moved_ = Clock::now();
     withdraw();
   }
   if (!timeout_ || Clock::now() - moved_ < *timeout_) return false;
   if (local_ranks >= all_ranks) return true;
-  try {
-    if (!marked_) {
-      make_case_folder(marker_.parent_path());
-      const std::string count = std::to_string(local_ranks);
-      const Descriptor file(
-          open(marker_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600));
-      marked_ = write(file.get(), count.data(), count.size()) > 0;
-    }
-    std::int64_t stalled = 0;
-    for (const auto& entry : std::filesystem::directory_iterator(marker_.parent_path())) {
-      if (!entry.path().filename().string().starts_with(kMarkerPrefix)) continue;
-      stalled += std::strtoll(read_file(entry.path()).value_or("").c_str(), nullptr, 10);
-    }
-    return stalled >= all_ranks;
-  } catch (const std::system_error&) {
-    return false;
+  if (Clock::now() - looked_ < kPause) return false;
+  looked_ = Clock::now();
+  if (!stalled_ &&
+      stalled_.emplace(folder_, fmt::format("stalled.{}.{}", local_ranks, host_), job_).raise() ==
+          Flag::Outcome::failed)
+    stalled_.reset();
+  if (!has_first_rank) return hung_.is_up();
+  if (stalled_ranks() < all_ranks) return false;
+  hung_.raise();
+  return true;
+}
+
+std::int64_t HangWatch::stalled_ranks() const {
+  const std::string start = Flag(folder_, "stalled.", job_).path().filename();
+  std::int64_t ranks = 0;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(folder_, error), end; !error && entry != end;
+       entry.increment(error)) {
+    const std::string name = entry->path().filename();
+    if (name.starts_with(start)) ranks += std::strtoll(&name[start.size()], nullptr, 10);
   }
+  return ranks;
 }
 
 void HangWatch::withdraw() {
-  if (!std::exchange(marked_, false)) return;
-  unlink(marker_.c_str());
-  rmdir(marker_.parent_path().c_str());
+  if (!stalled_) return;
+  stalled_.reset();
+  rmdir(folder_.c_str());
 }
 
 }  // namespace inquest::recorder

@@ -30,15 +30,22 @@ bool has_driver(const Client& client) {
   });
 }
 
+// A merged record no longer says which node a module is of.
+store::Probe listing_of(const std::vector<store::Module>& modules) {
+  constexpr std::size_t kDigits = 12;
+  store::Probe probe{.name = "libraries", .outcome = "ok"};
+  for (const store::Module& module : modules) {
+    if (!module.build_id.empty())
+      probe.output += module.path + ' ' + module.build_id.substr(0, kDigits) + '\n';
+  }
+  return probe;
+}
+
 }  // namespace
 
-Inquiry::Inquiry(store::Node node, const std::string& folder, store::Probe memory_at_start, Modules& modules)
-    : node_(std::move(node)),
-      file_(folder, node_.host),
-      memory_at_start_(std::move(memory_at_start)),
-      modules_(modules) {
-  memory_at_start_.name = "memory at start";
-}
+Inquiry::Inquiry(store::Node node, const std::string& folder, std::vector<store::Probe> at_start,
+                 Modules& modules)
+    : node_(std::move(node)), file_(folder, node_.host), at_start_(std::move(at_start)), modules_(modules) {}
 
 void Inquiry::describe_all(std::span<Client* const> clients) {
   for (Client* client : clients) {
@@ -48,7 +55,7 @@ void Inquiry::describe_all(std::span<Client* const> clients) {
     part = describe(*client, part.processes.empty() ? std::ssize(parts_) : part.processes[0].id, modules_,
                     stacks_);
     // A driver that is asked might upset a job that is to go on.
-    if (has_driver(*client) && node_.reason != "snapshot") unasked_.push_back(client);
+    if (has_driver(*client) && !is_snapshot()) unasked_.push_back(client);
     changed_ = true;
   }
 }
@@ -70,10 +77,10 @@ void Inquiry::look_at_living(std::span<Client* const> clients) {
   describe_all(living);
 }
 
-void Inquiry::start_probes(const Client& client) {
+void Inquiry::start_probes(const Client& client, bool with_library_tools) {
   if (probes_) return;
   const Snapshot::Mapping* library = client.snapshot().mapping_at(client.record().mpi.library);
-  probes_.emplace(client.snapshot(), library ? library->path : "");
+  probes_.emplace(client.snapshot(), library ? library->path : "", with_library_tools);
 }
 
 std::vector<std::string> Inquiry::unanswered_probes() const {
@@ -104,7 +111,8 @@ void Inquiry::publish() {
 void Inquiry::write(bool with_names) {
   node_.recorded = wall_time();
   store::Record record{.nodes = {node_}, .probes = probes_ ? probes_->rows() : std::vector<store::Probe>()};
-  record.probes.push_back(memory_at_start_);
+  record.probes.insert(record.probes.end(), at_start_.begin(), at_start_.end());
+  record.probes.push_back(listing_of(modules_.rows()));
   for (store::Probe& probe : record.probes) probe.node = kNodeId;
   for (const auto& [pid, part] : parts_) store::append(part, record);
   record.frames = stacks_.rows(with_names);

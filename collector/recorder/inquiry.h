@@ -14,7 +14,7 @@ namespace inquest::recorder {
 // One record in the making. It looks at processes, and publishes again whenever it has learnt more.
 class Inquiry {
  public:
-  Inquiry(store::Node node, const std::string& folder, store::Probe memory_at_start, Modules& modules);
+  Inquiry(store::Node node, const std::string& folder, std::vector<store::Probe> at_start, Modules& modules);
 
   // Describes processes that are dying or gone, in place of any earlier look at them.
   void look_at_dead(std::span<Client* const> clients);
@@ -25,12 +25,13 @@ class Inquiry {
   [[nodiscard]] bool has_seen(const Client& client) const { return parts_.contains(client.pid()); }
 
   // Once; it does not wait.
-  void start_probes(const Client& client);
+  void start_probes(const Client& client, bool with_library_tools);
   void set_reason(const char* reason) { node_.reason = reason; }
 
   // Writes the file if there is news: first with offsets only, so that stacks are safe before the slow parts.
   void publish();
 
+  [[nodiscard]] bool is_snapshot() const { return node_.reason == "snapshot"; }
   [[nodiscard]] bool complete() const { return node_.complete != 0 && !changed_; }
   [[nodiscard]] const NodeFile& file() const { return file_; }
   [[nodiscard]] const std::string& error() const { return error_; }  // empty if the file was written
@@ -42,7 +43,7 @@ class Inquiry {
 
   store::Node node_;
   NodeFile file_;
-  store::Probe memory_at_start_;
+  std::vector<store::Probe> at_start_;
   Modules& modules_;
   StackTable stacks_;
   std::map<pid_t, store::Record> parts_;

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "collector/recorder/flag.h"
 #include "collector/recorder/system.h"
 
 namespace inquest::recorder {
@@ -14,10 +15,7 @@ namespace inquest::recorder {
 // nothing yet. A node whose ranks all wait in MPI looks for the flag, less and less often.
 class LookOut {
  public:
-  LookOut(std::filesystem::path folder, const std::string& job);
-  LookOut(const LookOut&) = delete;
-  LookOut& operator=(const LookOut&) = delete;
-  ~LookOut() { lower(); }
+  LookOut(const std::filesystem::path& folder, const std::string& job) : flag_(folder, "failing", job) {}
 
   // `progress` is any number that changes when a local process gets something done. The file system is
   // touched only if it has stood still for a while, and `all_wait`.
@@ -33,14 +31,11 @@ class LookOut {
   [[nodiscard]] bool came_second() const { return came_second_; }
 
  private:
-  void lower();
-
-  std::filesystem::path flag_;
+  Flag flag_;
   std::uint64_t progress_ = 0;
   Clock::time_point moved_ = Clock::now();
   Clock::time_point looked_ = moved_;
   std::optional<Clock::time_point> hold_until_;
-  bool raised_ = false;
   bool came_second_ = false;
 };
 

@@ -20,7 +20,7 @@ using namespace std::chrono_literals;
 constexpr auto kProbeGrace = 1500ms;
 constexpr auto kKillGrace = 5s;
 // For the other nodes to notice a hang and record it, before the launcher ends their ranks.
-constexpr auto kOtherNodesGrace = 2s;
+constexpr auto kOtherNodesGrace = HangWatch::kPause + 1500ms;
 
 bool in_mpi(const Client& client) {
   return client.is_rank() && client.record().mpi.phase != flight::Mpi::Phase::finalized;
@@ -98,10 +98,10 @@ Recorder::Member* Recorder::admit(Visit& visit) {
   if (!client) return nullptr;
   if (!inquiry_) {
     node_ = node_row(*client);
-    memory_at_start_ = read_memory_state();
+    at_start_ = read_state_at_start();
     const std::string folder = text_of(client->record().case_folder);
-    inquiry_.emplace(node_, folder, memory_at_start_, modules_);
-    hang_watch_.emplace(folder, node_.host);
+    inquiry_.emplace(node_, folder, at_start_, modules_);
+    hang_watch_.emplace(folder, node_.host, node_.job);
     look_out_.emplace(folder, node_.job);
   }
   next_tick_ = std::min(next_tick_, Clock::now() + 20ms);
@@ -130,8 +130,9 @@ void Recorder::judge_ends() {
       dead.push_back(&client);
       worst = std::max(worst, failure);
       // SIGTERM comes from a launcher or a scheduler, which is ending the other nodes' ranks too.
-      can_hold |= failure == Failure::job && member->waiting && client.record().death.signal != SIGTERM;
-      if (failure > Failure::perhaps) inquiry_->start_probes(client);
+      const bool own_end = member->waiting && client.record().death.signal != SIGTERM;
+      can_hold |= failure == Failure::job && own_end;
+      if (failure > Failure::perhaps) inquiry_->start_probes(client, own_end || speaks_for_job());
     }
     // A long script may start any number of processes.
     const bool forgotten = failure == Failure::none && client.ended_at() && !inquiry_->has_seen(client);
@@ -154,14 +155,16 @@ void Recorder::look_at_ranks(Inquiry& inquiry, bool only_in_mpi) {
       living.push_back(&client);
   }
   inquiry.look_at_living(living);
-  if (!living.empty()) inquiry.start_probes(*living.front());
+  if (!living.empty()) inquiry.start_probes(*living.front(), speaks_for_job() || inquiry.is_snapshot());
 }
 
 void Recorder::count_ranks() {
   local_ranks_ = ranks_ended_;
   for (const Member& member : members_) {
     local_ranks_ += !member.judged && member.client->is_rank() ? 1 : 0;
-    all_ranks_ = std::max<std::int64_t>(all_ranks_, member.client->record().mpi.size);
+    const flight::Mpi& mpi = member.client->record().mpi;
+    all_ranks_ = std::max<std::int64_t>(all_ranks_, mpi.size);
+    has_first_rank_ |= mpi.size > 0 && mpi.rank == 0;
   }
 }
 
@@ -185,7 +188,8 @@ void Recorder::tick() {
   if (!failure_is_out_ && look_out_ && !look_out_->holds() &&
       look_out_->sees_flag(progress, all_wait && has_other_nodes()))
     record_survivors();
-  if (!kill_at_ && hang_watch_ && hang_watch_->hangs(progress, local_ranks_, all_ranks_)) record_hang();
+  if (!kill_at_ && hang_watch_ && hang_watch_->hangs(progress, local_ranks_, all_ranks_, has_first_rank_))
+    record_hang();
   if (terminate_at_ && Clock::now() >= *terminate_at_) {
     terminate_at_.reset();
     for (const Member& member : members_) member.client->send_signal(SIGTERM);
@@ -243,7 +247,7 @@ std::string Recorder::take_snapshot(const std::string& request) {
            (wanted == 0 || std::ranges::count(lineage_of(member.client->pid()), wanted) > 0);
   };
   if (std::ranges::none_of(members_, belongs)) return std::string(flight::kOtherJob);
-  Inquiry inquiry(node_, request.substr(request.find(' ') + 1), memory_at_start_, modules_);
+  Inquiry inquiry(node_, request.substr(request.find(' ') + 1), at_start_, modules_);
   inquiry.set_reason("snapshot");
   look_at_ranks(inquiry, false);
   // A rank that dies meanwhile is waiting, so slow probes are left pending.

@@ -31,6 +31,7 @@ class Recorder {
   Member* admit(Visit& visit);
   void judge_ends();
   void look_at_ranks(Inquiry& inquiry, bool only_in_mpi);
+  [[nodiscard]] bool speaks_for_job() const { return has_first_rank_ || !has_other_nodes(); }
   void count_ranks();
   void tick();
   void record_survivors();
@@ -45,13 +46,14 @@ class Recorder {
   std::vector<Descriptor> watchers_;
   Modules modules_;
   store::Node node_;
-  store::Probe memory_at_start_;
+  std::vector<store::Probe> at_start_;
   std::optional<Inquiry> inquiry_;
   std::optional<HangWatch> hang_watch_;
   std::optional<LookOut> look_out_;
   std::int64_t ranks_ended_ = 0;
   std::int64_t local_ranks_ = 0;
   std::int64_t all_ranks_ = 0;
+  bool has_first_rank_ = false;
 
   Clock::time_point started_ = Clock::now();
   Clock::time_point next_tick_ = started_;

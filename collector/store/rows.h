@@ -68,6 +68,7 @@ struct Process {
   MaybeText exception_type;
   MaybeText exception_message;
   std::string mpi_phase;
+  MaybeInteger mpi_started;
   MaybeText mpi_library;
   MaybeText mpi_version;
   MaybeInteger mpi_cuda_support;
@@ -79,8 +80,8 @@ struct Process {
     return std::tie(row.id, row.node, row.pid, row.rank, row.ranks, row.command, row.limits, row.fate,
                     row.time, row.signal, row.signal_code, row.fault_address, row.fault_access,
                     row.stack_pointer, row.exit_status, row.stuck, row.exception_type, row.exception_message,
-                    row.mpi_phase, row.mpi_library, row.mpi_version, row.mpi_cuda_support, row.open_requests,
-                    row.cuda_started, row.gpu_bytes, row.gpu_history_whole);
+                    row.mpi_phase, row.mpi_started, row.mpi_library, row.mpi_version, row.mpi_cuda_support,
+                    row.open_requests, row.cuda_started, row.gpu_bytes, row.gpu_history_whole);
   }
 };
 

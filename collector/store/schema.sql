@@ -11,7 +11,7 @@ CREATE TABLE node (
   job TEXT NOT NULL,          -- names the launch
   command BLOB NOT NULL,      -- that launched it, each word ended by a NUL; empty if unknown
   system TEXT NOT NULL,       -- kernel and processor
-  reason TEXT NOT NULL,       -- death, hang or snapshot
+  reason TEXT NOT NULL,       -- death, hang or snapshot; in a bundle also silent, for a node that left no record
   started INTEGER NOT NULL,
   recorded INTEGER NOT NULL,
   booted INTEGER NOT NULL,    -- time zero of the kernel log
@@ -48,6 +48,7 @@ CREATE TABLE process (
   exception_type TEXT,
   exception_message TEXT,
   mpi_phase TEXT NOT NULL,    -- none (MPI_Init was not seen), starting, running or finalized
+  mpi_started INTEGER,        -- when MPI_Init returned: about the same moment on every node
   mpi_library TEXT,
   mpi_version TEXT,           -- from MPI_Get_library_version
   mpi_cuda_support INTEGER,   -- from MPIX_Query_cuda_support

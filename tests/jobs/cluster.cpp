@@ -43,8 +43,8 @@ void Cluster::prepare(int node, const std::string& commands) const {
   std::ofstream(path() / fmt::format(".node{}", node), std::ios::app) << commands << '\n';
 }
 
-void Cluster::kill_whole_steps() const {
-  std::ofstream(path() / ".step").flush();
+void Cluster::confine(int node) const {
+  std::ofstream(path() / fmt::format(".step-node{}", node)).flush();
 }
 
 }  // namespace inquest::jobs

@@ -4,6 +4,7 @@ add_library(inquest_facts STATIC
   cuda.cpp
   derive.cpp
   endings.cpp
+  first_failure.cpp
   growth.cpp
   kernel_fault.cpp
   layers.cpp

@@ -5,6 +5,7 @@
 #include <csignal>
 #include <limits>
 
+#include "analyzer/diagnose/facts/first_failure.h"
 #include "analyzer/diagnose/facts/layers.h"
 #include "analyzer/diagnose/facts/places.h"
 #include "analyzer/diagnose/facts/recorded.h"
@@ -12,9 +13,6 @@
 
 namespace inquest {
 namespace {
-
-// The order of ends within this time of each other cannot be trusted.
-constexpr std::int64_t kSameMoment = 50'000'000;
 
 std::string fact_text(const Process& process, std::string_view name) {
   const Fact* fact = process.facts.find(name);
@@ -130,11 +128,11 @@ Evidence account_of(Process& process, const Memory& memory, const Activity& acti
 void derive_rank_failed(Case& job) {
   std::int64_t told = std::numeric_limits<std::int64_t>::max();
   for (const Process& process : job.processes) {
-    if (process.signal == SIGTERM) told = std::min(told, process.ended_at.value_or(told));
+    if (process.signal == SIGTERM) told = std::min(told, process.ended_after.value_or(told));
   }
   for (const Process& process : job.processes) {
-    if (!process.ended_at || process.state > State::exited) continue;
-    if (process.state != State::crashed && *process.ended_at >= told) continue;
+    if (!process.ended_after || process.state > State::exited) continue;
+    if (process.state != State::crashed && *process.ended_after >= told) continue;
     return job.facts.set("job.rank_failed", true,
                          {fmt::format("{} had {}", process_text(process), to_string(process.state)),
                           process.origin, "record"});
@@ -144,25 +142,10 @@ void derive_rank_failed(Case& job) {
 }  // namespace
 
 void derive_endings(Case& job) {
+  derive_first_failure(job);
   derive_rank_failed(job);
-  std::optional<std::int64_t> first;
-  for (const Process& process : job.processes) {
-    if (process.ended_at && process.signal != SIGTERM)
-      first = std::min(*process.ended_at, first.value_or(*process.ended_at));
-  }
-  const auto is_early = [&](const Process& process) {
-    return process.ended_at && (!first || *process.ended_at - *first < kSameMoment);
-  };
-  // Hydra kills every rank within a millisecond of the first. Those that were only waiting in MPI are the
-  // less likely to have been that one.
-  const auto was_waiting = [](const Process& process) {
-    return fact_text(process, "process.ending") == "vanished" && process.facts.find("mpi.call");
-  };
-  const bool one_was_not = std::ranges::any_of(
-      job.processes, [&](const Process& process) { return is_early(process) && !was_waiting(process); });
   for (Process& process : job.processes) {
     if (!process.memory || !process.activity || !process.ended_at) continue;
-    process.facts.set("process.first", is_early(process) && !(one_was_not && was_waiting(process)));
     const Evidence evidence = account_of(process, *process.memory, *process.activity);
     for (const auto& [name, fact] : process.facts.all()) {
       const bool own_account = name == "process.exception" || name == "process.oom_killed";

@@ -20,7 +20,8 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
-// The job may be over while its recorder still waits for a probe; it then replaces the file.
+// The job may be over while its recorder still waits for a probe; it then replaces the file. The file's own
+// time tells its age, since the node's clock may be off.
 store::Record load(const std::string& path) {
   constexpr auto kProbeTime = 6s;
   const auto deadline = std::chrono::steady_clock::now() + kProbeTime;
@@ -28,10 +29,13 @@ store::Record load(const std::string& path) {
     for (;; std::this_thread::sleep_for(50ms)) {
       store::Record record = store::read_record(path);
       const store::Node& node = record.nodes.front();
-      const auto age =
-          std::chrono::system_clock::now().time_since_epoch() - std::chrono::nanoseconds(node.recorded);
-      const bool settled = node.complete != 0 || node.reason == "snapshot" || age > kProbeTime;
-      if (settled || std::chrono::steady_clock::now() > deadline) return record;
+      if (node.complete != 0 || node.reason == "snapshot") return record;
+      std::error_code ignored;
+      const auto written = fs::last_write_time(path, ignored);
+      const auto now = fs::file_time_type::clock::now();
+      // A time far ahead is another clock's, and waiting would not bring it nearer.
+      const bool recent = written > now - kProbeTime && written < now + kProbeTime;
+      if (!recent || std::chrono::steady_clock::now() > deadline) return record;
     }
   } catch (const store::StoreError& error) {
     throw InputError(path, error.what());

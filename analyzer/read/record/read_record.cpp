@@ -11,6 +11,7 @@
 #include "analyzer/case/launch.h"
 #include "analyzer/read/record/nodes.h"
 #include "analyzer/read/record/processes.h"
+#include "analyzer/read/record/traits.h"
 #include "analyzer/read/state/gpu_support.h"
 #include "analyzer/read/state/libraries.h"
 #include "analyzer/read/state/mpi_identity.h"
@@ -149,8 +150,10 @@ void note_launch(const store::Node& node, const store::Process& row, const Proce
   if (const std::string kind = Launch(command).kind(text_of(node_facts, "mpi.vendor")); !kind.empty()) {
     job.facts.set_if_unknown("job.launcher", kind, evidence);
   }
-  for (const char* variable :
-       {"env.OMPI_MCA_orte_num_nodes", "env.OMPI_MCA_num_nodes", "env.SLURM_STEP_NUM_NODES"}) {
+  // Under another launcher, a step is only that of its daemons.
+  const bool in_own_step = text_of(job.facts, "job.launcher") == "srun";
+  for (const char* variable : {"env.OMPI_MCA_orte_num_nodes", "env.OMPI_MCA_num_nodes", "env.FLUX_JOB_NNODES",
+                               in_own_step ? "env.SLURM_STEP_NUM_NODES" : ""}) {
     if (std::int64_t nodes = 0; RE2::FullMatch(text_of(process.facts, variable), R"((\d+))", &nodes))
       job.facts.set_if_unknown("job.nodes", nodes, evidence);
   }
@@ -192,11 +195,17 @@ bool has_record_of(const Case& job, const std::string& host, const store::Proces
       job.processes, [&](const Process& known) { return known.id.pid == row.pid && known.id.host == host; });
 }
 
-void add_node(const store::Record& record, const store::Node& node,
-              std::map<store::Integer, Process>& processes, Origin origin, Case& job) {
+// Of one node of a record, which may have thousands.
+struct NodeRows {
+  std::vector<const store::Process*> processes;
+  std::vector<const store::Probe*> probes;
+};
+
+void add_node(const store::Node& node, const NodeRows& own, std::map<store::Integer, Process>& processes,
+              Origin origin, Case& job) {
   auto entry = std::ranges::find(job.nodes, node.host, &Node::host);
   const bool seen_before = entry != job.nodes.end();
-  if (!seen_before) entry = job.nodes.insert(entry, {node.host});
+  if (!seen_before) entry = job.nodes.insert(entry, {.host = node.host, .started = node.started});
   Facts& facts = entry->facts;
   set_if_valid(facts, "record.reason", node.reason,
                {node.reason == "hang" ? "no rank made progress for as long as --hang-timeout allows" : "",
@@ -204,8 +213,11 @@ void add_node(const store::Record& record, const store::Node& node,
 
   std::vector<const store::Process*> rows;
   const std::size_t first = job.processes.size();
-  for (const store::Process& row : record.processes) {
-    if (row.node != node.id || (seen_before && has_record_of(job, node.host, row))) continue;
+  for (const store::Process* each : own.processes) {
+    const store::Process& row = *each;
+    if (seen_before && has_record_of(job, node.host, row)) continue;
+    if (row.mpi_started)
+      entry->mpi_started = std::min(*row.mpi_started, entry->mpi_started.value_or(*row.mpi_started));
     rows.push_back(&row);
     Process& process = job.processes.emplace_back(std::move(processes[row.id]));
     process.id.host = node.host;
@@ -214,9 +226,10 @@ void add_node(const store::Record& record, const store::Node& node,
     if (rows.size() == 1 || process.state < State::killed) note_libraries(row, process, facts);
   }
   const std::span added = std::span(job.processes).subspan(first);
-  record::read_probes(node, record.probes, added, origin, facts, job);
+  record::read_probes(node, own.probes, added, origin, facts, job);
   describe_mpi_once(facts);
   note_driver_versions(facts);
+  if (!seen_before) record::note_traits(node, own.probes, rows, added, *entry);
   for (std::size_t index = 0; index < rows.size(); ++index) {
     note_gpu_support_of(*rows[index], facts, added[index]);
     note_launch(node, *rows[index], added[index], facts, job);
@@ -236,7 +249,16 @@ void add_record(const store::Record& record, const std::string& name, Case& into
     process->second.facts.set("env." + row.name, row.value,
                               {row.name + '=' + row.value, origin, "environment"});
   }
-  for (const store::Node& node : record.nodes) add_node(record, node, processes, origin, into);
+  std::map<store::Integer, NodeRows> by_node;
+  for (const store::Process& row : record.processes) by_node[row.node].processes.push_back(&row);
+  for (const store::Probe& row : record.probes) by_node[row.node].probes.push_back(&row);
+  for (const store::Node& node : record.nodes) {
+    if (node.reason == "silent") {
+      into.silent_hosts.push_back(node.host);
+    } else {
+      add_node(node, by_node[node.id], processes, origin, into);
+    }
+  }
   warn_of_nameless_frames(record, into);
 }
 

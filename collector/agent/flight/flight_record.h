@@ -110,7 +110,8 @@ struct Mpi {
 
   Phase phase;
   std::int32_t rank;
-  std::int32_t size;  // zero until it is known
+  std::int32_t size;     // zero until it is known
+  std::int64_t started;  // when MPI_Init returned
   Wildcards wildcards;
   Answer cuda_support;  // of MPIX_Query_cuda_support
   Word library;         // an address inside it

@@ -51,6 +51,7 @@ void after_init() {
   };
   if (mpi.phase != Mpi::Phase::starting || ask("PMPI_Initialized") == 0) return;
   abi.threaded = ask("PMPI_Query_thread") >= (abi.family == Abi::Family::standard ? 4096 : 3);
+  mpi.started = wall_time();
   mpi.phase = Mpi::Phase::running;
   learn_predefined_objects();
   if (void* supports_cuda = abi.provider->find("MPIX_Query_cuda_support")) {

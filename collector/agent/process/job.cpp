@@ -22,6 +22,16 @@ std::string_view first_set(std::initializer_list<std::string_view> names) {
   return {};
 }
 
+// The port of mpiexec, which every node's proxy is given; or else the proxy itself.
+Word hydra_name(pid_t proxy) {
+  static std::array<char, 1024> buffer;
+  Line<64> path;
+  path << "/proc/" << proxy << "/cmdline";
+  std::string_view port = after(after(read_file(path.c_str(), buffer), "--control-port"), ":");
+  const Word number = take_number(port, 10);
+  return number != 0 ? number : proxy;
+}
+
 // Tells this launch from another of the same user, also within one batch job.
 Name launch_name() {
   Name name;
@@ -32,7 +42,7 @@ Name launch_name() {
   // Hydra names no job, but one proxy makes the sockets of all its ranks.
   if (!pmi_socket.empty() && !variable("MPI_LOCALRANKID").empty()) {
     const pid_t proxy = flight::trusted_peer(static_cast<int>(take_number(pmi_socket, 10)));
-    return name << (proxy > 0 ? proxy : getppid());
+    return name << hydra_name(proxy > 0 ? proxy : getppid());
   }
   if (const auto step = variable("SLURM_STEP_ID"); !step.empty())
     return name << variable("SLURM_JOB_ID") << "." << step;

@@ -15,6 +15,8 @@
 namespace inquest::recorder {
 namespace {
 
+namespace fs = std::filesystem;
+
 // The lines that hold one of the marks.
 std::string lines_with(const std::string& text, std::initializer_list<std::string_view> marks,
                        std::string_view prefix = "") {
@@ -37,24 +39,49 @@ store::Probe read_driver_version() {
 }
 
 store::Probe read_platform() {
-  namespace fs = std::filesystem;
   const std::string processors = lines_with(read_file("/proc/cpuinfo").value_or(""), {"model name"});
-  std::string output = lines_with(read_file("/etc/os-release").value_or(""), {"PRETTY_NAME="}) +
-                       fmt::format("glibc {}\n", gnu_get_libc_version()) +
-                       processors.substr(0, processors.find('\n') + 1);
-  std::string ports;
+  const std::string output = lines_with(read_file("/etc/os-release").value_or(""), {"PRETTY_NAME="}) +
+                             fmt::format("glibc {}\n", gnu_get_libc_version()) +
+                             processors.substr(0, processors.find('\n') + 1);
+  return {.command = "/etc/os-release, /proc/cpuinfo", .outcome = "ok", .output = output};
+}
+
+store::Probe read_network() {
+  std::string output;
+  const auto add = [&](const fs::path& folder, std::initializer_list<const char*> names) {
+    for (const char* name : names) {
+      const std::string file = folder / name;
+      output += lines_with(read_file(file).value_or(""), {""}, file + ": ");
+    }
+  };
   std::error_code none;
   for (const auto& adapter : fs::directory_iterator("/sys/class/infiniband", none)) {
-    for (const auto& port : fs::directory_iterator(adapter.path() / "ports", none)) {
-      for (const char* name : {"state", "rate", "link_layer"}) {
-        const std::string file = port.path() / name;
-        ports += lines_with(read_file(file).value_or(""), {""}, file + ": ");
-      }
-    }
+    for (const auto& port : fs::directory_iterator(adapter.path() / "ports", none))
+      add(port, {"state", "rate", "link_layer", "counters/link_downed"});
   }
-  output += ports.empty() ? "no RDMA adapter in /sys/class/infiniband\n" : ports;
-  return {
-      .command = "/etc/os-release, /proc/cpuinfo, /sys/class/infiniband", .outcome = "ok", .output = output};
+  if (output.empty()) output = "no RDMA adapter in /sys/class/infiniband\n";
+  for (const auto& interface : fs::directory_iterator("/sys/class/net", none)) {
+    // Virtual ones come and go with containers.
+    if (fs::exists(interface.path() / "device", none)) add(interface, {"operstate", "carrier_down_count"});
+  }
+  return {.command = "/sys/class/infiniband, /sys/class/net", .outcome = "ok", .output = output};
+}
+
+store::Probe read_fabric_manager() {
+  const std::string switches = "/proc/driver/nvidia-nvswitch/devices";
+  std::error_code none;
+  if (fs::directory_iterator(switches, none) == fs::directory_iterator())
+    return {.command = switches, .outcome = "missing"};
+  const bool running = std::ranges::any_of(fs::directory_iterator("/proc", none), [](const auto& process) {
+    return read_file(process.path() / "comm").value_or("").starts_with("nv-fabricmanage");
+  });
+  // In a container, or under hidepid, the system's own processes cannot be seen.
+  const bool sees_all = read_file("/proc/2/comm") == "kthreadd\n";
+  return {.command = switches + ", /proc",
+          .outcome = "ok",
+          .output = fmt::format("nv-fabricmanager {}\n", running    ? "is running"
+                                                         : sees_all ? "is not running"
+                                                                    : "cannot be seen from here")};
 }
 
 store::Probe read_kernel_log() {
@@ -76,7 +103,7 @@ store::Probe read_memory_state() {
   for (std::string line; std::getline(groups, line);) {
     const bool unified = line.starts_with("0::");
     if (!unified && line.find(":memory:") == std::string::npos) continue;
-    for (std::filesystem::path group = line.substr(line.find(":/") + 1);; group = group.parent_path()) {
+    for (fs::path group = line.substr(line.find(":/") + 1);; group = group.parent_path()) {
       for (const char* name :
            {"memory.max", "memory.events", "memory.limit_in_bytes", "memory.oom_control"}) {
         const std::string file =
@@ -87,6 +114,13 @@ store::Probe read_memory_state() {
     }
   }
   return {.command = "/proc/meminfo, /sys/fs/cgroup", .outcome = "ok", .output = output};
+}
+
+std::vector<store::Probe> read_state_at_start() {
+  std::vector<store::Probe> probes = {read_memory_state(), read_network()};
+  probes[0].name = "memory at start";
+  probes[1].name = "network at start";
+  return probes;
 }
 
 }  // namespace inquest::recorder

@@ -63,9 +63,33 @@ std::string find_tool(const std::string& name, const std::string& library, const
   return "";
 }
 
+// Nearly all of ompi_info's half a megabyte is the help and the default of each parameter, which the version
+// implies. The values that choose a transport or switch CUDA on stay in any case.
+std::string without_defaults(const std::string& ompi_info) {
+  const auto has = [](const std::string& line, std::initializer_list<std::string_view> marks) {
+    return std::ranges::any_of(marks, [&](auto mark) { return line.find(mark) != std::string::npos; });
+  };
+  std::string kept;
+  std::string value;
+  std::istringstream lines(ompi_info);
+  for (std::string line; std::getline(lines, line);) {
+    line += '\n';
+    if (!line.starts_with("mca:") || has(line, {":version:\"component", ":version:component"})) {
+      kept += line;
+    } else if (has(line, {":value:"}) && !has(line, {":enumerator:", ":help:"})) {
+      value = line;
+    } else if (has(line, {":source:"}) && !has(line, {":help:"}) &&
+               (!line.ends_with(":default\n") ||
+                has(line, {"cuda_support:", ":btl:source", ":pml:source", ":accelerator:source"}))) {
+      kept += value + line;
+    }
+  }
+  return kept;
+}
+
 }  // namespace
 
-Probes::Probes(const Snapshot& process, const std::string& mpi_library)
+Probes::Probes(const Snapshot& process, const std::string& mpi_library, bool with_library_tools)
     : deadline_(Clock::now() + duration_option("INQUEST_PROBE_TIMEOUT").value_or(5s)),
       path_(std::string(process.variable("PATH")) + ":/usr/bin:/usr/local/bin") {
   // The process's own variables, since they change what ompi_info reports; but a probe is no rank.
@@ -73,6 +97,17 @@ Probes::Probes(const Snapshot& process, const std::string& mpi_library)
     const std::string name = entry.substr(0, entry.find('='));
     if (name != "LD_PRELOAD" && !name.starts_with("PMI_") && !is_secret(name)) environment_.push_back(entry);
   }
+  if (with_library_tools) start_library_tools(process, mpi_library);
+  start_tool("nvidia-smi", {"nvidia-smi", "-q", "-x"}, "");
+  start("driver version", read_driver_version);
+  start("platform", read_platform);
+  start("network", read_network);
+  start("fabric manager", read_fabric_manager);
+  start("kernel log", read_kernel_log);
+  start("memory", read_memory_state);
+}
+
+void Probes::start_library_tools(const Snapshot& process, const std::string& mpi_library) {
   const std::string mpi =
       !mpi_library.empty() ? mpi_library
                            : loaded(process, {"libmpi.so", "libmpich.so", "libmpi_ibm.so", "libmpi_abi.so"});
@@ -83,11 +118,6 @@ Probes::Probes(const Snapshot& process, const std::string& mpi_library)
   }
   if (const std::string ucx = loaded(process, {"libucs.so"}); !ucx.empty())
     start_tool("ucx_info", {"ucx_info", "-v"}, ucx);
-  start_tool("nvidia-smi", {"nvidia-smi", "-q", "-x"}, "");
-  start("driver version", read_driver_version);
-  start("platform", read_platform);
-  start("kernel log", read_kernel_log);
-  start("memory", read_memory_state);
 }
 
 // The thread is detached: reading from a sick driver may never return.
@@ -117,7 +147,9 @@ void Probes::start_tool(const std::string& name, const std::vector<std::string>&
     const std::string program = find_tool(command[0], library, path, environment, deadline);
     if (program.empty()) return store::Probe{.command = command[0], .outcome = "missing"};
     command[0] = program;
-    return run_command(command, environment, deadline);
+    store::Probe probe = run_command(command, environment, deadline);
+    if (base_name(program) == "ompi_info") probe.output = without_defaults(probe.output);
+    return probe;
   });
 }
 

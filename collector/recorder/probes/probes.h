@@ -15,8 +15,9 @@ namespace inquest::recorder {
 // deadline: INQUEST_PROBE_TIMEOUT, or 5 seconds.
 class Probes {
  public:
-  // `mpi_library` is empty if the agent saw none.
-  Probes(const Snapshot& process, const std::string& mpi_library);
+  // `mpi_library` is empty if the agent saw none. The libraries' own tools, such as ompi_info, are loaded
+  // from the shared file system, and say the same on every node.
+  Probes(const Snapshot& process, const std::string& mpi_library, bool with_library_tools);
 
   [[nodiscard]] bool finished() const;
 
@@ -24,6 +25,7 @@ class Probes {
   [[nodiscard]] std::vector<store::Probe> rows() const;
 
  private:
+  void start_library_tools(const Snapshot& process, const std::string& mpi_library);
   void start(const std::string& name, std::function<store::Probe()> probe);
   void start_tool(const std::string& name, const std::vector<std::string>& command,
                   const std::string& library);

@@ -28,7 +28,9 @@ bool is_recorded(std::string_view name) {
       "OMP_",     "SLURM_",     "PBS_JOB",  "LSB_JOB",      "PALS_",
       "FLUX_JOB", "FLUX_TASK",  "PETSC_",   "KOKKOS_",      "GMX_",
       "QUDA_",    "TPETRA_",    "MPI4JAX_", "PYTORCH_CUDA", "TORCHELASTIC_RUN_ID"};
-  constexpr std::array<std::string_view, 4> kNames = {"LOADEDMODULES", "RANK", "LOCAL_RANK", "WORLD_SIZE"};
+  constexpr std::array<std::string_view, 7> kNames = {
+      "LOADEDMODULES",    "RANK",          "LOCAL_RANK",     "WORLD_SIZE",
+      "INQUEST_NODELIST", "PMIX_HOSTNAME", "SLURMD_NODENAME"};
   // These repeat a command line or a whole environment, whatever is in it.
   constexpr std::array<std::string_view, 5> kCopies = {
       "OMPI_ARGV", "OMPI_MCA_mca_base_env_list", "SLURM_EXPORT_ENV", "OMPI_MCA_mca_base_env_list_internal",

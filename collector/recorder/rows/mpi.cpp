@@ -164,6 +164,7 @@ void describe_mpi(Description& description) {
   constexpr std::array kPhases = {"none", "starting", "running", "finalized"};
   store::Process& row = description.rows.processes.front();
   row.mpi_phase = kPhases[static_cast<std::size_t>(mpi.phase) % kPhases.size()];
+  if (mpi.started != 0) row.mpi_started = mpi.started;
   row.open_requests = description.client.open_requests();
   if (const Module* library = description.space.place_of(mpi.library).module)
     row.mpi_library = library->row().path;

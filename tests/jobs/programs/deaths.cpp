@@ -272,6 +272,11 @@ DEATH(slow) {
   while (access("go", F_OK) != 0) usleep(10'000);
 }
 
+DEATH(slow_segv) {
+  die_slow();
+  crash();
+}
+
 DEATH(threads_in_mpi) {
   std::vector<std::thread> threads(4);
   for (int tag = 0; tag < 4; ++tag) {

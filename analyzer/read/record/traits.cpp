@@ -1,0 +1,65 @@
+#include "analyzer/read/record/traits.h"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <set>
+
+namespace inquest::record {
+namespace {
+
+// Not those that follow the node's memory, such as the number of processes.
+void note_limits(re2::StringPiece limits, Node& node) {
+  static const RE2 limit(
+      R"(Max (locked memory|open files|stack size|address space|data size|file size) +(\w+) +\w+ +(\w+))");
+  for (std::string name, soft, unit; RE2::FindAndConsume(&limits, limit, &name, &soft, &unit);)
+    node.traits["limit on " + name] = soft == "unlimited" || unit != "bytes" ? soft : soft + " bytes";
+}
+
+void note_libraries(re2::StringPiece listing, Node& node) {
+  static const RE2 entry(R"((?m)^.*/(([^/\n]+?)(\.so[\d.]*)?) (\w+)$)");
+  for (std::string file, stem, ending, build;
+       RE2::FindAndConsume(&listing, entry, &file, &stem, &ending, &build);) {
+    // One process may load two libraries of one name.
+    std::string& value = node.traits[ending.empty() ? stem : stem + ".so"];
+    value += fmt::format("{}{} (build {})", value.empty() ? "" : " and ", file, build);
+  }
+}
+
+// Ranks that are each given a GPU of their own differ by design, and so do the UUIDs of GPUs.
+void note_visible_devices(std::span<const Process> processes, Node& node) {
+  static const RE2 uuid(R"((GPU|MIG)-[\w/-]+)");
+  std::set<std::string> values;
+  for (const Process& process : processes) {
+    const Fact* fact = process.facts.find("env.CUDA_VISIBLE_DEVICES");
+    std::string value = !fact ? "not set" : to_string(fact->value);
+    RE2::GlobalReplace(&value, uuid, "…");
+    if (process.id.rank) values.insert(value.empty() ? "empty" : value);
+  }
+  if (values.empty()) return;
+  node.traits["CUDA_VISIBLE_DEVICES"] =
+      values.size() > 1 ? fmt::format("{} by rank", fmt::join(values, " | ")) : *values.begin();
+}
+
+}  // namespace
+
+void note_traits(const store::Node& row, std::span<const store::Probe* const> probes,
+                 std::span<const store::Process* const> process_rows, std::span<const Process> processes,
+                 Node& node) {
+  node.traits["kernel"] = row.system;
+  for (const auto& [trait, name] : {std::pair("NVIDIA driver", "gpu.driver_version"),
+                                    {"GPU", "gpu.model"},
+                                    {"number of GPUs", "gpu.count"},
+                                    {"number of active RDMA ports", "network.active_ports"}}) {
+    if (const Fact* fact = node.facts.find(name)) node.traits[trait] = to_string(fact->value);
+  }
+  if (const Fact* ready = node.facts.find("gpu.fabric_ready"))
+    node.traits["NVSwitch fabric"] = std::get<bool>(ready->value) ? "ready" : "not ready";
+  if (!process_rows.empty()) note_limits(process_rows[0]->limits, node);
+  for (const store::Probe* probe : probes) {
+    if (probe->name == "libraries") note_libraries(probe->output, node);
+  }
+  note_visible_devices(processes, node);
+}
+
+}  // namespace inquest::record

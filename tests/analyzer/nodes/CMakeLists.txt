@@ -1,0 +1,1 @@
+inquest_test(many_nodes_test SOURCES many_nodes_test.cpp LIBRARIES inquest_report inquest_read_record)
