@@ -98,7 +98,10 @@ std::string heading_of(const Group& group, const Diagnosis& diagnosis) {
 std::string headline(const Diagnosis& diagnosis) {
   std::string title = diagnosis.findings.empty() ? "No known failure fits" : diagnosis.findings[0].title;
   const std::vector<std::size_t> failed = first_failed(diagnosis);
-  if (failed.empty()) return title;
+  // Beside a silent node, the first rank on record is only the first victim.
+  const Fact* only_victims = diagnosis.job.facts.find("nodes.only_victims");
+  const bool about_job = !diagnosis.findings.empty() && diagnosis.findings[0].processes.empty();
+  if (failed.empty() || (about_job && only_victims && std::get<bool>(only_victims->value))) return title;
 
   std::string subject = capitalised(who(diagnosis, failed));
   const auto size = number_fact(diagnosis.job, "job.ranks");

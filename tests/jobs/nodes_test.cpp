@@ -94,7 +94,8 @@ TEST_P(Nodes, ANodeWhoseRecorderWasKilledIsNamedButNotBlamed) {
   std::string commands = kKillRecorder;
   commands.replace(commands.find("RECORDER"), 8, built("bin/inquest-recorder"));
   cluster_.prepare(3, commands);
-  const Outcome outcome = cluster_.on_login("inquest run -o case -- " + cluster_.deaths("slow_segv") + kNoteStart);
+  const Outcome outcome =
+      cluster_.on_login("inquest run -o case -- " + cluster_.deaths("slow_segv") + kNoteStart);
   EXPECT_THAT(outcome.err, HasSubstr("Rank 1 of 4 crashed: the program used a null pointer"));
   EXPECT_THAT(outcome.err, HasSubstr("3 of 4 nodes reported; silent: node3 (rank 2)"));
   const Json diagnosis = cluster_.analyze();
@@ -110,7 +111,9 @@ TEST_P(Nodes, TheRankThatWasKilledIsFoundFirstAlthoughClocksDiffer) {
   EXPECT_EQ(diagnosis["nodes"]["reported"], 4);
   EXPECT_THAT(diagnosis["groups"][0]["ranks"], ElementsAre(1));
   const auto time_on = [&](const char* node) {
-    return std::stoll(cluster_.shell(fmt::format("sqlite3 case/{}.sqlite 'SELECT time / 1000000000 FROM process'", node)).out);
+    return std::stoll(
+        cluster_.shell(fmt::format("sqlite3 case/{}.sqlite 'SELECT time / 1000000000 FROM process'", node))
+            .out);
   };
   EXPECT_GT(time_on("node2") - time_on("node1"), 4 * 3600);
 }
@@ -147,27 +150,32 @@ TEST_F(OneLauncher, FilesCopiedFromLocalDisksMakeACaseThatShowsTheOddNode) {
     cluster_.prepare(node, R"(mkdir -p local disk-$HOSTNAME; mount --bind disk-$HOSTNAME local
       mkdir /dev/shm/bin; PATH=/dev/shm/bin:$PATH; driver=580.178.04; ulimit -S -n 1000; export CUDA_VISIBLE_DEVICES=0,1)");
   }
-  cluster_.prepare(2, "driver=550.54.15; ulimit -S -n 512");
-  cluster_.prepare(3, "cp /usr/lib/*/libresolv.so.2 /dev/shm/bin/libsite.so; CUDA_VISIBLE_DEVICES=0,0");
+  cluster_.prepare(2, "driver=550.54.15; ulimit -S -n 700");
+  cluster_.prepare(3, "cp /usr/lib/*/libresolv.so.2 local/libsite.so; CUDA_VISIBLE_DEVICES=0,0");
   for (const int node : {1, 2, 3, 4}) {
     cluster_.prepare(node, R"(printf '#!/bin/sh\nsed s/580.178.04/%s/ %s\n' $driver )" SOURCE_DIR
                            R"(/tests/analyzer/read/state/samples/nvidia-smi-q.xml >/dev/shm/bin/nvidia-smi
-      chmod +x /dev/shm/bin/nvidia-smi; cp -n /usr/lib/*/libutil.so.1 /dev/shm/bin/libsite.so)");
+      chmod +x /dev/shm/bin/nvidia-smi; cp -n /usr/lib/*/libutil.so.1 local/libsite.so)");
   }
   const Outcome outcome = cluster_.on_login(fmt::format(
-      "{} -genvnone -genv INQUEST_DIR local/case -genv LD_PRELOAD $AGENT:/dev/shm/bin/libsite.so -np 4 {} segv",
+      "{} -genvnone -genv INQUEST_DIR local/case -genv LD_PRELOAD $AGENT:local/libsite.so -np 4 {} segv",
       cluster_.launcher(), built("tests/programs/deaths-mpich")));
   EXPECT_NE(outcome.status, 0);
   EXPECT_THAT(cluster_.leftover_processes(), IsEmpty());
-  const std::string text = unwrapped(cluster_.shell("mkdir case; cp disk-*/case/* case; inquest analyze case").out);
+  const std::string text =
+      unwrapped(cluster_.shell("mkdir case; cp disk-*/case/* case; inquest analyze case").out);
   EXPECT_THAT(text, HasSubstr("Rank 1 of 4 crashed"));
   EXPECT_THAT(text, HasSubstr("4 of 4 nodes reported"));
-  EXPECT_THAT(text, HasSubstr("node2, which failed first, differs in NVIDIA driver: 550.54.15, where 3 nodes have 580.178.04"));
-  EXPECT_THAT(text, HasSubstr("differs in limit on open files: 512, where 3 nodes have 1000"));
+  EXPECT_THAT(
+      text,
+      HasSubstr(
+          "node2, which failed first, differs in NVIDIA driver: 550.54.15, where 3 nodes have 580.178.04"));
+  EXPECT_THAT(text, HasSubstr("differs in limit on open files: 700, where 3 nodes have 1000"));
   EXPECT_THAT(text, HasSubstr("node3 differs in CUDA_VISIBLE_DEVICES: 0,0, where 3 nodes have 0,1"));
   EXPECT_THAT(text, HasSubstr("node3 differs in libsite.so"));
   EXPECT_EQ(cluster_.analyze()["nodes"]["odd"].size(), 4);
-  EXPECT_THAT(cluster_.shell("inquest analyze --format markdown case").out, HasSubstr("differs in NVIDIA driver"));
+  EXPECT_THAT(cluster_.shell("inquest analyze --format markdown case").out,
+              HasSubstr("differs in NVIDIA driver"));
 }
 
 TEST_F(OneLauncher, AHangIsBlamedOnThePortThatWentDown) {
@@ -190,7 +198,8 @@ TEST_F(OneLauncher, OnlyANodeThatWaitsLooksAtTheSharedFileSystem) {
   const Outcome outcome = cluster_.on_login("inquest run -o shared/case -- " + cluster_.deaths("busy"));
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   const auto looks = [&](const char* node) {
-    return std::stoi(cluster_.shell(fmt::format(R"(grep -v execve trace-{} | grep -c '/shared/case[/"]')", node)).out);
+    return std::stoi(
+        cluster_.shell(fmt::format(R"(grep -v execve trace-{} | grep -c '/shared/case[/"]')", node)).out);
   };
   EXPECT_GT(looks("node1"), 0);
   EXPECT_EQ(looks("node2"), 0);
