@@ -172,7 +172,14 @@ Census take_census(Case& job) {
       {.text = (names.empty() ? fmt::format("the node of rank {}", census.silent_ranks[0]) : names) +
                " left no record",
        .label = "silent"});
-  const bool only_victims = std::ranges::none_of(job.processes, failed_by_itself);
+  // A node was alive if its launcher could still tell how one of its ranks ended.
+  const auto ended_on_silent_node = [&](const Process& process) {
+    return !process.activity && process.state <= State::killed &&
+           (std::ranges::binary_search(census.silent_ranks, process.id.rank.value_or(-1)) ||
+            std::ranges::count(census.silent, process.id.host) > 0);
+  };
+  const bool only_victims = std::ranges::none_of(job.processes, failed_by_itself) &&
+                            std::ranges::none_of(job.processes, ended_on_silent_node);
   job.facts.set("nodes.only_victims", only_victims,
                 {.text = only_victims ? "no recorded rank failed by itself" : "", .label = "others"});
   return census;

@@ -147,7 +147,7 @@ TEST_F(OneLauncher, ANodeThatDiesIsTheLikelyCauseInEveryFormat) {
 
 TEST_F(OneLauncher, FilesCopiedFromLocalDisksMakeACaseThatShowsTheOddNode) {
   for (const int node : {1, 2, 3, 4}) {
-    cluster_.prepare(node, R"(mkdir -p local disk-$HOSTNAME; mount --bind disk-$HOSTNAME local
+    cluster_.prepare(node, R"(mkdir -p local disk-$2; mount --bind disk-$2 local
       mkdir /dev/shm/bin; PATH=/dev/shm/bin:$PATH; driver=580.178.04; ulimit -S -n 1000; export CUDA_VISIBLE_DEVICES=0,1)");
   }
   cluster_.prepare(2, "driver=550.54.15; ulimit -S -n 700");

@@ -3,17 +3,25 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
+#include <cstdlib>
 #include <set>
 
 namespace inquest::record {
 namespace {
 
 // Not those that follow the node's memory, such as the number of processes.
-void note_limits(re2::StringPiece limits, Node& node) {
+void note_limits(const store::Process& row, Node& node) {
   static const RE2 limit(
-      R"(Max (locked memory|open files|stack size|address space|data size|file size) +(\w+) +\w+ +(\w+))");
-  for (std::string name, soft, unit; RE2::FindAndConsume(&limits, limit, &name, &soft, &unit);)
+      R"(Max (locked memory|open files|stack size|address space|data size|file size) +(\w+) +(\w+) +(\w+))");
+  // The agent lets a dying process open so many more files, to record it.
+  constexpr int kSpareDescriptors = 16;
+  const bool had_last_word = row.fate != "alive" && row.fate != "vanished";
+  re2::StringPiece limits(row.limits);
+  for (std::string name, soft, hard, unit; RE2::FindAndConsume(&limits, limit, &name, &soft, &hard, &unit);) {
+    if (name == "open files" && had_last_word && soft != hard)
+      soft = std::to_string(std::strtoull(soft.c_str(), nullptr, 10) - kSpareDescriptors);
     node.traits["limit on " + name] = soft == "unlimited" || unit != "bytes" ? soft : soft + " bytes";
+  }
 }
 
 void note_libraries(re2::StringPiece listing, Node& node) {
@@ -55,7 +63,7 @@ void note_traits(const store::Node& row, std::span<const store::Probe* const> pr
   }
   if (const Fact* ready = node.facts.find("gpu.fabric_ready"))
     node.traits["NVSwitch fabric"] = std::get<bool>(ready->value) ? "ready" : "not ready";
-  if (!process_rows.empty()) note_limits(process_rows[0]->limits, node);
+  if (!process_rows.empty()) note_limits(*process_rows[0], node);
   for (const store::Probe* probe : probes) {
     if (probe->name == "libraries") note_libraries(probe->output, node);
   }

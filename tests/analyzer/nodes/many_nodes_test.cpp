@@ -21,14 +21,26 @@ constexpr std::int64_t kSecond = 1'000'000'000;
 // A job with one rank a node, each stopped by its launcher 100 seconds after MPI_Init.
 class ManyNodes : public ::testing::Test {
  protected:
-  store::Process& add(int rank, int ranks, const std::map<std::string, std::string>& variables, std::int64_t skew = 0) {
+  store::Process& add(int rank, int ranks, const std::map<std::string, std::string>& variables,
+                      std::int64_t skew = 0) {
     const std::int64_t start = (1'000'000 + skew) * kSecond;
-    record_.nodes.push_back({.id = rank, .host = fmt::format("gpu{:02}.site.org", rank), .reason = "death",
-                             .started = start, .booted = start - (500 * kSecond), .complete = 1});
+    record_.nodes.push_back({.id = rank,
+                             .host = fmt::format("gpu{:02}.site.org", rank),
+                             .reason = "death",
+                             .started = start,
+                             .booted = start - (500 * kSecond),
+                             .complete = 1});
     for (const auto& [name, value] : variables) record_.environment.push_back({rank, name, value});
-    return record_.processes.emplace_back(
-        store::Process{.id = rank, .node = rank, .pid = 1000 + rank, .rank = rank, .ranks = ranks, .fate = "signal",
-                       .time = start + (101 * kSecond), .signal = SIGTERM, .mpi_phase = "running", .mpi_started = start + kSecond});
+    return record_.processes.emplace_back(store::Process{.id = rank,
+                                                         .node = rank,
+                                                         .pid = 1000 + rank,
+                                                         .rank = rank,
+                                                         .ranks = ranks,
+                                                         .fate = "signal",
+                                                         .time = start + (101 * kSecond),
+                                                         .signal = SIGTERM,
+                                                         .mpi_phase = "running",
+                                                         .mpi_started = start + kSecond});
   }
 
   void add_probe(const std::string& name, const std::string& output) {
@@ -41,10 +53,14 @@ class ManyNodes : public ::testing::Test {
     add(0, 1, {{"CUDA_VISIBLE_DEVICES", "1"}}).signal = SIGABRT;
     record_.mappings.push_back({0, 0x1000, 0x1000, "r-xp", "/usr/lib/libcuda.so.580.65.06"});
     const auto gpu = [&](const char* bus, int errors) {
-      return fmt::format("<gpu id=\"00000000:{}:00.0\">\n<volatile>\n<dram_uncorrectable>{}</dram_uncorrectable>\n</volatile>\n"
-                         "<fabric>\n<state>{}</state>\n<status>N/A</status>\n</fabric>\n</gpu>\n", bus, errors, fabric);
+      return fmt::format(
+          "<gpu "
+          "id=\"00000000:{}:00.0\">\n<volatile>\n<dram_uncorrectable>{}</dram_uncorrectable>\n</volatile>\n"
+          "<fabric>\n<state>{}</state>\n<status>N/A</status>\n</fabric>\n</gpu>\n",
+          bus, errors, fabric);
     };
-    add_probe("nvidia-smi", "<nvidia_smi_log>\n" + gpu("1A", 7) + gpu("3B", own_errors) + "</nvidia_smi_log>\n");
+    add_probe("nvidia-smi",
+              "<nvidia_smi_log>\n" + gpu("1A", 7) + gpu("3B", own_errors) + "</nvidia_smi_log>\n");
   }
 
   [[nodiscard]] Diagnosis diagnosed() const {
@@ -66,19 +82,23 @@ class ManyNodes : public ::testing::Test {
 };
 
 TEST(HostList, ReadsEachFormAndRefusesTheRest) {
-  EXPECT_THAT(expand_hosts("gpu[08-10,12],fat1:4,r[1-2]n[3]"), ElementsAre("gpu08", "gpu09", "gpu10", "gpu12", "fat1", "r1n3", "r2n3"));
+  EXPECT_THAT(expand_hosts("gpu[08-10,12],fat1:4,r[1-2]n[3]"),
+              ElementsAre("gpu08", "gpu09", "gpu10", "gpu12", "fat1", "r1n3", "r2n3"));
   EXPECT_THAT(expand_hosts("login,node[2:9-10]"), ElementsAre("login", "node09", "node10"));
   EXPECT_THAT(expand_hosts("n[1-999999999]"), IsEmpty());
   EXPECT_THAT(expand_hosts("n1;reboot"), IsEmpty());
-  EXPECT_EQ(compress_hosts({"gpu08", "gpu09", "gpu10", "gpu12", "login", "n9", "n10", "fat1"}), "gpu[08-10,12],login,n[9-10],fat1");
+  EXPECT_EQ(compress_hosts({"gpu08", "gpu09", "gpu10", "gpu12", "login", "n9", "n10", "fat1"}),
+            "gpu[08-10,12],login,n[9-10],fat1");
 }
 
 TEST_F(ManyNodes, SilentNodesAreNamedFromSlurmsList) {
   for (int rank = 0; rank < 64; ++rank) {
     if (rank != 7 && rank != 12 && rank != 13)
-      add(rank, 64, {{"SLURM_STEP_ID", "0"}, {"SLURM_STEP_NUM_NODES", "64"}, {"SLURM_STEP_NODELIST", "gpu[00-63]"}});
+      add(rank, 64,
+          {{"SLURM_STEP_ID", "0"}, {"SLURM_STEP_NUM_NODES", "64"}, {"SLURM_STEP_NODELIST", "gpu[00-63]"}});
   }
-  EXPECT_EQ(census_text(diagnosed().census), "61 of 64 nodes reported; silent: gpu[07,12-13] (ranks 7, 12-13)");
+  EXPECT_EQ(census_text(diagnosed().census),
+            "61 of 64 nodes reported; silent: gpu[07,12-13] (ranks 7, 12-13)");
   EXPECT_EQ(found("node-silent"), "likely");
   record_.processes[0].signal = SIGSEGV;
   EXPECT_EQ(found("node-silent"), "");
@@ -114,7 +134,8 @@ TEST_F(ManyNodes, TheEarlierOfTwoFailuresIsFirstWhateverTheClocksSay) {
 TEST_F(ManyNodes, AnXidCountsOnlyInTheJobsTimeAndOnItsGpu) {
   add_gpu_node(0);
   const auto with = [&](int seconds, const char* bus) {
-    add_probe("kernel log", fmt::format("<4>[{}.0] NVRM: Xid (PCI:0000:{}:00): 48, pid=77, name=other, DBE\n", seconds, bus));
+    add_probe("kernel log", fmt::format("<4>[{}.0] NVRM: Xid (PCI:0000:{}:00): 48, pid=77, name=other, DBE\n",
+                                        seconds, bus));
     return found("gpu-ecc-error");
   };
   EXPECT_EQ(with(550, "3b"), "likely");
@@ -133,7 +154,8 @@ TEST_F(ManyNodes, EccCountsNeedASignThatTheyRoseInThisJob) {
 
 TEST_F(ManyNodes, TheFabricManagersStateConfirmsError802) {
   add_gpu_node(0);
-  record_.cuda_errors.push_back({.which = "first", .code = 802, .call = "cuInit", .time = record_.processes[0].time});
+  record_.cuda_errors.push_back(
+      {.which = "last", .code = 802, .call = "cuInit", .time = record_.processes[0].time});
   add_probe("fabric manager", "nv-fabricmanager cannot be seen from here\n");
   EXPECT_EQ(found("fabric-manager-not-running"), "likely");
   add_probe("fabric manager", "nv-fabricmanager is not running\n");
