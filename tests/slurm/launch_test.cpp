@@ -179,7 +179,8 @@ TEST_P(Module, SwitchesInquestOnForMpirunInABatchJob) {
   EXPECT_EQ(diagnosis["nodes"]["reported"], 2);
 }
 
-INSTANTIATE_TEST_SUITE_P(, Module, testing::Values("openmpi"), [](const auto& mpi) { return mpi.param; });
+INSTANTIATE_TEST_SUITE_P(, Module, testing::Values("openmpi", "mpich"),
+                         [](const auto& mpi) { return mpi.param; });
 
 TEST(ModuleFile, UnloadsWithoutATrace) {
   EXPECT_EQ(
