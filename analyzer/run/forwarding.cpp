@@ -266,6 +266,18 @@ class Forwarder {
     }
   }
 
+  [[nodiscard]] Command widened_export(Command items) const {
+    for (std::string& item : items) put_agent_in(item);
+    if (!items.empty() && std::ranges::count(items, "ALL") == 0) {
+      std::erase_if(items, [](const std::string& item) { return item == "NONE" || item == "NIL"; });
+      for (const auto& [name, value] : own_) {
+        if (std::ranges::count(items, name, name_in) == 0)
+          items.push_back(name == kPreload ? fmt::format("{}={}", name, value) : name);
+      }
+    }
+    return items;
+  }
+
   // sbatch --export=NONE reaches srun as a variable.
   void through_srun() {
     std::string inherited = value_in(environment_, "SRUN_EXPORT_ENV");
@@ -277,15 +289,7 @@ class Forwarder {
       }
       if (given) inherited = option_value(*given);
       const Command before = exported_by({"--export=" + inherited});
-      Command items = before;
-      for (std::string& item : items) put_agent_in(item);
-      if (!items.empty() && std::ranges::count(items, "ALL") == 0) {
-        std::erase_if(items, [](const std::string& item) { return item == "NONE" || item == "NIL"; });
-        for (const auto& [name, value] : own_) {
-          if (std::ranges::count(items, name, name_in) == 0)
-            items.push_back(name == kPreload ? fmt::format("{}={}", name, value) : name);
-        }
-      }
+      const Command items = widened_export(before);
       if (items == before) continue;
       if (!given) given = &*part.options.emplace(part.options.begin());
       *given = {fmt::format("--export={}", fmt::join(items, ","))};
@@ -309,7 +313,7 @@ class Forwarder {
   void through_mpirun_rsh() {
     std::vector<Command>& options = parts_[0].options;
     for (const auto& [name, value] : for_restricted(true)) {
-      const auto gives = [&name = name](const Command& option) { return option[0].starts_with(name + '='); };
+      const auto gives = [start = name + '='](const Command& option) { return option[0].starts_with(start); };
       if (shell_quote(value) == value && std::ranges::none_of(options, gives))
         options.push_back({fmt::format("{}={}", name, value)});
     }

@@ -47,7 +47,8 @@ std::string_view ask(const char* const* command, std::span<char> buffer) {
   std::size_t size = 0;
   ssize_t got = -1;
   for (pollfd ready{ends[0], POLLIN}; started && poll(&ready, 1, kTimeoutMilliseconds) == 1; size += got) {
-    if ((got = read(ends[0], &buffer[size], buffer.size() - size)) <= 0) break;
+    got = read(ends[0], &buffer[size], buffer.size() - size);
+    if (got <= 0) break;
   }
   close(ends[0]);
   if (started && got != 0) kill(child, SIGKILL);
@@ -82,7 +83,7 @@ void start_again(const char* path, std::string_view reply, Room& room) {
   if (memory == MAP_FAILED) return;
   Room& room = *static_cast<Room*>(memory);
   const auto* path = reinterpret_cast<const char*>(getauxval(AT_EXECFN));
-  const std::array<const char*, 3> start = {forwarder.data(), flight::kForwardCommand, path};
+  const std::array<const char*, 3> start = {getenv("INQUEST_FORWARDER"), flight::kForwardCommand, path};
   std::copy_n(words, count, std::ranges::copy(start, room.words.begin()).out);
   const std::string_view reply = ask(room.words.data(), room.reply);
   if (reply.empty()) {
