@@ -28,7 +28,7 @@ if(INQUEST_BUNDLE)
   set(CPACK_RPM_PACKAGE_REQUIRES "glibc >= 2.28")
   set(CPACK_RPM_SPEC_MORE_DEFINE "%define _build_id_links none\n%define __os_install_post %{nil}")
   set(CPACK_RPM_EXCLUDE_FROM_AUTO_FILELIST_ADDITION
-    lib/cmake lib/pkgconfig share/bash-completion share/bash-completion/completions share/man share/man/man1
+    lib/cmake lib/pkgconfig libexec share/bash-completion share/bash-completion/completions share/man share/man/man1
     share/modulefiles share/pkgconfig share/zsh share/zsh/site-functions)
   list(TRANSFORM CPACK_RPM_EXCLUDE_FROM_AUTO_FILELIST_ADDITION PREPEND /usr/)
 else()

@@ -12,7 +12,7 @@ compile_jobs() {
   local cuda=("$out/runtime.o" "$out/libcuda.so.1" -ldl "-Wl,-rpath,/work/programs")
   [[ -e $out/deaths && -z $(find $stand_ins $programs examples -newer "$out/deaths") ]] && return
   mkdir -p "$out"
-  "${compile[@]}" -shared -fPIC -Wl,-Bsymbolic,-soname,libcuda.so.1 $stand_ins/driver.cpp -o "$out/libcuda.so.1"
+  "${compile[@]}" -DSAMPLE_DUMP='"/dev/null"' -shared -fPIC -Wl,-Bsymbolic,-soname,libcuda.so.1 $stand_ins/driver.cpp -o "$out/libcuda.so.1"
   "${compile[@]}" -g0 -c $stand_ins/runtime.cpp -o "$out/runtime.o"
   "${compile[@]}" -x c++ examples/halo.cu -x none "${cuda[@]}" "${openmpi[@]}" -o "$out/halo"
   "${compile[@]}" -x c++ $programs/buffers.cu -x none "${cuda[@]}" "${mpich[@]}" -rdynamic -o "$out/buffers"
@@ -50,7 +50,7 @@ problems_of() (
   cd "$work/out" || exit
   compgen -G "$name/*.sqlite" >/dev/null || { echo "nothing was recorded" && exit; }
   "$inquest" analyze --format json "$name" >"$name.here"
-  grep -m1 '"signature"' "$name.here" | grep -q "\"$signature\"" || echo "the first finding is not $signature"
+  grep -m1 '"signature"' "$name.here" | grep -qE "\"($signature)\"" || echo "the first finding is not $signature"
   [[ $("$inquest" analyze --full "$name" | tr -s '\n ' ' ') =~ $pattern ]] || echo "the diagnosis lacks /$pattern/"
   [[ $4 != openmpi ]] || cmp -s "$name.here" "$name.json" || echo "this machine reads the record otherwise"
 )

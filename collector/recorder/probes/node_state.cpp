@@ -39,7 +39,9 @@ store::Probe read_driver_version() {
 }
 
 store::Probe read_platform() {
-  const std::string processors = lines_with(read_file("/proc/cpuinfo").value_or(""), {"model name"});
+  // As x86-64, Arm and POWER name a processor.
+  const std::string processors =
+      lines_with(read_file("/proc/cpuinfo").value_or(""), {"model name", "CPU part", "cpu\t\t:"});
   const std::string output = lines_with(read_file("/etc/os-release").value_or(""), {"PRETTY_NAME="}) +
                              fmt::format("glibc {}\n", gnu_get_libc_version()) +
                              processors.substr(0, processors.find('\n') + 1);
