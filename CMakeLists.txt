@@ -14,6 +14,7 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
 option(INQUEST_WERROR "Treat warnings as errors" OFF)
 option(INQUEST_TESTS "Build the tests, which need Open MPI and MPICH" ON)
+option(INQUEST_GUI "Build inquest-gui if Qt 6 is found" ON)
 set(INQUEST_BUNDLE "" CACHE PATH "A conda environment whose libraries are installed with the programs")
 
 # Designated initialisers leave members at their defaults on purpose. GCC 12 reports false overlaps
@@ -38,6 +39,15 @@ endif()
 
 add_subdirectory(collector)
 add_subdirectory(analyzer)
+
+if(INQUEST_GUI)
+  find_package(Qt6 6.4 QUIET COMPONENTS Widgets)
+endif()
+if(TARGET Qt6::Widgets)
+  add_subdirectory(gui)
+else()
+  message(STATUS "inquest-gui is left out: it needs INQUEST_GUI and Qt 6.4 or later")
+endif()
 
 include(cmake/install.cmake)
 include(cmake/packages.cmake)

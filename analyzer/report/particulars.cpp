@@ -144,10 +144,7 @@ std::string transports_text(const Focus& focus) {
 
 std::string calls_text(const Process& process) {
   if (!process.activity || !process.memory) return "";
-  constexpr std::array kProgress = {"in progress", "awaited", "open", "inactive", "returned"};
-  const auto head = [&](const auto& call) {
-    return fmt::format("{:<12}", kProgress.at(static_cast<std::size_t>(call.progress)));
-  };
+  const auto head = [&](const auto& call) { return fmt::format("{:<12}", progress_text(call.progress)); };
   std::string text;
   for (const Call& call : process.activity->calls) {
     std::vector<std::string> parts = {call.name + " at " + site_text(call.site), call.communicator};
@@ -258,13 +255,9 @@ std::string probe_text(const store::Probe& probe, const store::Node& node) {
 }
 
 std::string environment_text(const Focus& focus) {
-  // The launcher's bookkeeping would bury what the user has set. The case file has all of it.
-  static const RE2 bookkeeping(
-      R"(env\.(OMPI_MCA_(orte_|ess|initial_wdir|shmem_RUNTIME|pmix$)|PMIX?_|HYDI_|NVIDIA_REQUIRE_|)"
-      R"(OMPI_(APP_CTX|ARGV|COMMAND|COMM_WORLD|FILE_LOCATION|FIRST_RANKS|NUM_APP|UNIVERSE)).*)");
   std::string text;
   for (const auto& [name, fact] : focus.facts()) {
-    if (name.starts_with("env.") && !RE2::FullMatch(name, bookkeeping))
+    if (name.starts_with("env.") && !is_bookkeeping(name))
       text += fmt::format("{}={}\n", name.substr(4), to_string(fact.value));
   }
   return text;
@@ -381,6 +374,18 @@ std::vector<Particular> listings_of(const Report& report) {
   if (focus.process) all.push_back({"Other threads" + whose, threads_text(*focus.process)});
   std::erase_if(all, [](const Particular& item) { return item.text.empty(); });
   return all;
+}
+
+bool is_bookkeeping(const std::string& fact) {
+  static const RE2 bookkeeping(
+      R"(env\.(OMPI_MCA_(orte_|ess|initial_wdir|shmem_RUNTIME|pmix$)|PMIX?_|HYDI_|NVIDIA_REQUIRE_|)"
+      R"(OMPI_(APP_CTX|ARGV|COMMAND|COMM_WORLD|FILE_LOCATION|FIRST_RANKS|NUM_APP|UNIVERSE)).*)");
+  return RE2::FullMatch(fact, bookkeeping);
+}
+
+std::string_view progress_text(Progress progress) {
+  constexpr std::array kWords = {"in progress", "awaited", "open", "inactive", "returned"};
+  return kWords.at(static_cast<std::size_t>(progress));
 }
 
 const Buffer* blamed_buffer(const Process& process) {

@@ -20,6 +20,12 @@ std::vector<Particular> setup_of(const Report& report);
 // Longer texts for a fixed-width font, the most telling first: calls, settings, libraries, probes, output.
 std::vector<Particular> listings_of(const Report& report);
 
+// Whether a fact is one of the launcher's own variables, which would bury what the user has set.
+bool is_bookkeeping(const std::string& fact);
+
+// "in progress", "returned" and so on.
+std::string_view progress_text(Progress progress);
+
 // Null unless the diagnosis has tied the failure to a buffer.
 const Buffer* blamed_buffer(const Process& process);
 
