@@ -120,34 +120,28 @@ const std::vector<std::size_t>& awaited_by(const Process& process) {
   return process.activity ? process.activity->waits_for : nobody;
 }
 
-// The processes of each box. One that is waited for stands alone, and those that wait alike stand together;
-// if that makes too many boxes, each group is one.
-std::vector<std::vector<std::size_t>> parties_of(const OpenCase& open, bool& by_group) {
-  constexpr std::size_t kMostParties = 16;
+// The processes of each box. One that is waited for stands alone, and those that wait alike stand together,
+// unless each group is to be one box.
+std::vector<std::vector<std::size_t>> parties_of(const OpenCase& open, bool by_group) {
   const std::size_t count = open.diagnosis.job.processes.size();
   std::vector<bool> awaited(count);
   for (const Process& process : open.diagnosis.job.processes) {
     for (const std::size_t other : awaited_by(process)) awaited[other] = true;
   }
-  for (const bool coarse : {false, true}) {
-    by_group = coarse;
-    std::vector<std::vector<std::size_t>> parties;
-    for (const Group& group : open.diagnosis.groups) {
-      std::map<std::pair<std::size_t, std::vector<std::size_t>>, std::size_t> alike;
-      for (const std::size_t index : group.processes) {
-        const std::vector<std::size_t>& others = awaited_by(open.process(index));
-        if (!awaited[index] && others.empty()) continue;
-        const auto key = coarse ? std::pair(count, std::vector<std::size_t>())
-                                : std::pair(awaited[index] ? index : count, others);
-        const auto [party, is_new] = alike.try_emplace(key, parties.size());
-        if (is_new) parties.emplace_back();
-        parties[party->second].push_back(index);
-        if (!coarse && parties.size() > kMostParties) break;
-      }
+  using Likeness = std::pair<std::size_t, std::vector<std::size_t>>;
+  std::vector<std::vector<std::size_t>> parties;
+  for (const Group& group : open.diagnosis.groups) {
+    std::map<Likeness, std::size_t> alike;
+    for (const std::size_t index : group.processes) {
+      const std::vector<std::size_t>& others = awaited_by(open.process(index));
+      if (!awaited[index] && others.empty()) continue;
+      const auto [party, is_new] = alike.try_emplace(
+          by_group ? Likeness() : Likeness(awaited[index] ? index : count, others), parties.size());
+      if (is_new) parties.emplace_back();
+      parties[party->second].push_back(index);
     }
-    if (coarse || parties.size() <= kMostParties) return parties;
   }
-  return {};
+  return parties;
 }
 
 Box party_box(const OpenCase& open, const std::vector<std::size_t>& party) {
@@ -252,9 +246,12 @@ Diagram stack_diagram(const OpenCase& open) {
 Diagram wait_diagram(const OpenCase& open) {
   constexpr std::size_t kMostBoxes = 40;
   Diagram diagram{.is_tree = false, .caption = "An arrow leads to the rank that is waited for."};
-  bool by_group = false;
-  std::vector<std::vector<std::size_t>> parties = parties_of(open, by_group);
-  if (by_group) diagram.caption += " Ranks with the same stack share a box.";
+  constexpr std::size_t kMostApart = 16;
+  std::vector<std::vector<std::size_t>> parties = parties_of(open, false);
+  if (parties.size() > kMostApart) {
+    parties = parties_of(open, true);
+    diagram.caption += " Ranks with the same stack share a box.";
+  }
   if (parties.size() > kMostBoxes) {
     diagram.caption += QString(" These are the first %L1 of %L2.").arg(kMostBoxes).arg(parties.size());
     parties.resize(kMostBoxes);

@@ -31,10 +31,10 @@ void keep_named(std::vector<Id>& ids, const std::string& wanted, Names names_of)
 
 Ticket::Ticket(Entry read, std::shared_ptr<const Catalogue> with)
     : entry(std::move(read)), catalogue(std::move(with)), name(shown(file_name(entry.path))) {
-  const std::string prefix = entry.path + ": ";
-  title =
-      shown(entry.error.empty() ? entry.title
-                                : entry.error.substr(entry.error.starts_with(prefix) ? prefix.size() : 0));
+  // An error starts with the case's path, or with that of a file in it.
+  const std::size_t cause =
+      entry.error.starts_with(entry.path) ? entry.error.find_first_not_of(":/ ", entry.path.size()) : 0;
+  title = shown(entry.error.empty() ? entry.title : entry.error.substr(std::min(cause, entry.error.size())));
   std::string text = entry.fingerprint + ' ' + entry.place + ' ' + entry.program + ' ';
   text += cause_of(entry);
   if (entry.signature) text += ' ' + entry.signature->id;

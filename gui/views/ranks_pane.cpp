@@ -57,7 +57,6 @@ RanksPane::RanksPane(Desk& desk, ProcessChoice& choice)
       }) {
   kinds_->addTab("Merged stacks");
   kinds_->setUsesScrollButtons(false);
-  kinds_->setElideMode(Qt::ElideRight);
   kinds_->setExpanding(false);
   connect(kinds_, &QTabBar::currentChanged, this, &RanksPane::show_diagram);
   QWidget* tools =
@@ -119,6 +118,7 @@ void RanksPane::refresh() {
         const QSignalBlocker quiet(kinds_);
         if (waits && kinds_->count() == 1) kinds_->addTab("Who waits for whom");
         if (!waits) kinds_->removeTab(1);
+        kinds_->updateGeometry();  // which a hidden tab bar leaves out
         kinds_->setCurrentIndex(waits && case_->process(case_->first_process).facts.find("wait.reason") ? 1
                                                                                                         : 0);
         setCurrentIndex(1);
