@@ -179,13 +179,6 @@ std::vector<Replacement> redact(Sheet& sheet, const Examination& examination, co
   redactor.command(examination.launcher);
   for (const std::string* text : texts) redactor.text(*text);
   redactor.finish_learning();
-  // In `-genv TOKEN x`, only the launcher's syntax shows that x is a variable's value.
-  for (const auto& [name, value] : settings_of(examination.launcher)) {
-    const RE2 pair(RE2::QuoteMeta(shell_join(Command{name, value})));
-    const std::string hidden = redactor.variable(name, value);
-    if (hidden == redactor.text(value)) continue;
-    for (std::string* text : texts) RE2::GlobalReplace(text, pair, shell_join(Command{name, hidden}));
-  }
   for (std::string* text : texts) *text = redactor.text(*text);
   sheet.note = Report{.audience = audience, .replacements = redactor.replacements()}.redaction_note();
   return redactor.replacements();

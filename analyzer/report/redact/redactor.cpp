@@ -51,6 +51,9 @@ const std::string kSecretName =
     R"((?i:[\w.-]*(?:token|secret|passw(?:or)?d|passphrase|credentials?|cookie|jwt|precondition_transports|)"
     R"((?:api|access|auth|private|secret|licen[cs]e|session|job)[-_]?key)(?:[-_](?:id|key|value|\d+))?|)"
     R"([\w.-]*[-_](?:key|pass|pwd|auth|pat)))";
+
+// It takes a name and a value as two words.
+const std::string kSetter = "(?:setenv|--?g?env|--?[a-z]*mca)";
 const std::string kValue = R"(([^\s"'`&;,<>]+))";
 const std::string kAssigned = R"(["']?[ \t]*[=:][ \t]*["']?)";
 const std::string kLogin = R"(([A-Za-z_](?:[\w.-]*\w)?))";
@@ -126,7 +129,7 @@ std::string Redactor::without_secrets(std::string text) {
       Pattern(kSecretName + R"(["']?[ \t]*[=:][ \t]*'([^'\n]+))"),
       Pattern(R"((?i:\bbearer|authorization: *(?:basic|token)) +([\w.~+/=-]{8,}))"),
       Pattern(kSecretName + R"(["']?(?:[ \t]*=[ \t]*|:[ \t]+))" + R"(([^\s"'`]*[^\s"'`;,]))"),
-      Pattern(R"((?:^|\s)--?)" + kSecretName + R"([ \t]+["']?([^\s"'`]+))"),
+      Pattern(R"((?:^|\s)(?:--?|)" + kSetter + R"([ \t]+))" + kSecretName + R"([ \t]+["']?([^\s"'`]+))"),
       Pattern(R"((?i:pass(?:word|phrase)|token|api key) (?:is|was):? +["']?(\S*[\d_!#%]\S*[^\s"'.,]|\S+\d))"),
       Pattern(R"(://[^\s/:@]*:([^\s/]+)@)"),
       Pattern(R"((?:sshpass -p ?|[?&](?:sig|key|X-Amz-Signature)=|curl .*-u [^\s:]+:|MUNGE:))" + kValue),
@@ -323,6 +326,7 @@ std::string Redactor::variable(const std::string& name, const std::string& value
 
 std::vector<std::string> Redactor::command(const std::vector<std::string>& words) {
   static const Pattern secret_option("--?" + kSecretName);
+  static const Pattern secret_setting(kSetter + ' ' + kSecretName);
   static const Pattern assignment(R"((?s)([\w.-]+)=(.*))");
   std::vector<std::string> result;
   std::string line;
@@ -331,7 +335,8 @@ std::vector<std::string> Redactor::command(const std::vector<std::string>& words
     line += word + ' ';
     std::string name;
     std::string value;
-    if (index > 0 && RE2::FullMatch(words[index - 1], secret_option)) {
+    if ((index > 0 && RE2::FullMatch(words[index - 1], secret_option)) ||
+        (index > 1 && RE2::FullMatch(words[index - 2] + ' ' + words[index - 1], secret_setting))) {
       result.push_back(variable(words[index - 1], word));
     } else if (RE2::FullMatch(word, assignment, &name, &value)) {
       result.push_back(text(name) + '=' + variable(name, value));

@@ -82,6 +82,15 @@ TEST(Redaction, KeepsWhatADiagnosisNeeds) {
   }
 }
 
+TEST(Redaction, DropsASecretThatFollowsItsName) {
+  for (const std::string setter : {"setenv", "-genv", "--env", "--mca"}) {
+    EXPECT_EQ(Redactor(Audience::site).text(setter + " HUB_TOKEN tulip ./a"),
+              setter + " HUB_TOKEN secret1 ./a");
+    EXPECT_THAT(Redactor(Audience::site).command({"mpiexec", setter, "HUB_TOKEN", "tulip", "./a"}),
+                testing::ElementsAre("mpiexec", setter, "HUB_TOKEN", "secret1", "./a"));
+  }
+}
+
 TEST(Redaction, TakesAnArgumentWhole) {
   EXPECT_THAT(Redactor(Audience::site).command({"./a", "--token", "two words", "--db-pass=a b", "-n", "2"}),
               testing::ElementsAre("./a", "--token", "secret1", "--db-pass=secret2", "-n", "2"));
