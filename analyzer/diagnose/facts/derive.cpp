@@ -82,6 +82,8 @@ void derive_duplicate_devices(Facts& facts) {
 
 void derive_facts(Case& job) {
   derive_duplicate_devices(job.facts);
+  // A process with a dump says otherwise for itself.
+  job.facts.set_if_unknown("cuda.fault_located", false);
   std::unordered_map<const Stack*, Facts> by_stack;
   for (Process& process : job.processes) {
     derive_end(process);
