@@ -1,4 +1,4 @@
-add_executable(inquest-recorder
+add_library(inquest_recorder_code OBJECT
   client.cpp
   failure.cpp
   flag.cpp
@@ -6,7 +6,6 @@ add_executable(inquest-recorder
   inquiry.cpp
   listener.cpp
   look_out.cpp
-  main.cpp
   node_file.cpp
   node_row.cpp
   probes/command.cpp
@@ -26,6 +25,9 @@ add_executable(inquest-recorder
   stacks/stack_table.cpp
   stacks/unwinder.cpp
   system.cpp)
-target_link_libraries(inquest-recorder PRIVATE inquest_store inquest_gpu_dump Threads::Threads)
+target_link_libraries(inquest_recorder_code PUBLIC inquest_store inquest_gpu_dump Threads::Threads)
 # Sizes in a flight record may be nonsense.
-target_compile_options(inquest-recorder PRIVATE -fwrapv)
+target_compile_options(inquest_recorder_code PRIVATE -fwrapv)
+
+add_executable(inquest-recorder main.cpp)
+target_link_libraries(inquest-recorder PRIVATE inquest_recorder_code)
