@@ -69,6 +69,7 @@ class Statement {
   void read(std::string& text) {
     const auto* bytes = static_cast<const char*>(sqlite3_column_blob(get(), column_));
     text.assign(bytes ? bytes : "", sqlite3_column_bytes(get(), column_++));
+    text_read_ += text.size();
   }
   void read(Words& words) {
     std::string joined;
@@ -81,12 +82,14 @@ class Statement {
     ++column_;
   }
 
+  [[nodiscard]] std::size_t text_read() const { return text_read_; }
   [[nodiscard]] sqlite3_stmt* get() const { return handle_.get(); }
 
  private:
   const Database& database_;
   std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_finalize)> handle_{nullptr, &sqlite3_finalize};
   int column_ = 0;
+  std::size_t text_read_ = 0;
 };
 
 }  // namespace inquest::store

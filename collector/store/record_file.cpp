@@ -4,6 +4,7 @@
 #include <sqlite3.h>
 
 #include <cerrno>
+#include <climits>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
@@ -22,6 +23,7 @@ constexpr Integer kVersion = 1;
 
 constexpr std::string_view kMagic{"SQLite format 3\0", 16};
 constexpr std::size_t kHeaderBytes = 100;
+constexpr std::uintmax_t kLargestFile = std::uintmax_t{16} << 30;
 
 template <typename Row>
 constexpr std::size_t kColumns = std::tuple_size_v<decltype(Row::columns(std::declval<Row&>()))>;
@@ -39,13 +41,16 @@ void insert(const Database& database, const std::vector<Row>& rows) {
 }
 
 template <typename Row>
-void select(const Database& database, std::vector<Row>& rows) {
+void select(const Database& database, std::uintmax_t file_size, std::vector<Row>& rows) {
   Statement statement(database, fmt::format("SELECT * FROM {} ORDER BY rowid", Row::kTable));
   if (sqlite3_column_count(statement.get()) < static_cast<int>(kColumns<Row>)) {
     throw StoreError(fmt::format("the table {} lacks columns", Row::kTable));
   }
   while (statement.step()) {
     std::apply([&](auto&... value) { (statement.read(value), ...); }, Row::columns(rows.emplace_back()));
+    // As it can with computed columns, or pages that are linked twice.
+    if (statement.text_read() + (rows.size() * kColumns<Row>) > file_size)
+      throw StoreError(fmt::format("the table {} expands past the size of the file", Row::kTable));
   }
 }
 
@@ -77,6 +82,7 @@ void check_header(const std::string& header, std::uintmax_t size) {
     throw StoreError(
         fmt::format("it has format {}, and this Inquest reads up to {}: upgrade", number(60, 4), kVersion));
   }
+  if (size > kLargestFile) throw StoreError("the file is larger than the limit of 16 GiB");
   if (const Integer whole = number(16, 2) * number(28, 4); std::cmp_less(size, whole)) {
     throw StoreError(fmt::format("the file is cut off: it has {} of {} bytes", size, whole));
   }
@@ -92,19 +98,21 @@ std::string immutable_uri(const std::string& path) {
 
 enum class Tables { all, nodes };
 
-Record read_rows(const Database& database, Tables tables = Tables::all) {
+Record read_rows(const Database& database, std::uintmax_t file_size, Tables tables = Tables::all) {
   try {
     // A stranger's file could hide endless work in a view or a virtual table.
     sqlite3_db_config(database.get(), SQLITE_DBCONFIG_DEFENSIVE, 1, nullptr);
     sqlite3_db_config(database.get(), SQLITE_DBCONFIG_ENABLE_VIEW, 0, nullptr);
     sqlite3_db_config(database.get(), SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, nullptr);
     sqlite3_drop_modules(database.get(), nullptr);
+    sqlite3_limit(database.get(), SQLITE_LIMIT_LENGTH,
+                  static_cast<int>(std::min<std::uintmax_t>(file_size, INT_MAX)));
     database.execute("PRAGMA cell_size_check = ON");
     Record record;
     if (tables == Tables::nodes) {
-      select(database, record.nodes);
+      select(database, file_size, record.nodes);
     } else {
-      std::apply([&](auto&... rows) { (select(database, rows), ...); }, Record::tables(record));
+      std::apply([&](auto&... rows) { (select(database, file_size, rows), ...); }, Record::tables(record));
     }
     if (record.nodes.empty()) throw StoreError("it names no node");
     return record;
@@ -116,7 +124,8 @@ Record read_rows(const Database& database, Tables tables = Tables::all) {
 Record read_file(const std::string& path, Tables tables) {
   const std::string header = header_of(path);
   check_header(header, std::filesystem::file_size(path));
-  return read_rows(Database(immutable_uri(path), SQLITE_OPEN_READONLY | SQLITE_OPEN_URI), tables);
+  return read_rows(Database(immutable_uri(path), SQLITE_OPEN_READONLY | SQLITE_OPEN_URI),
+                   std::filesystem::file_size(path), tables);
 }
 
 }  // namespace
@@ -172,7 +181,7 @@ Record deserialize(std::string bytes) {
   const Database database(":memory:", SQLITE_OPEN_READWRITE);
   database.check(sqlite3_deserialize(database.get(), "main", reinterpret_cast<unsigned char*>(bytes.data()),
                                      std::ssize(bytes), std::ssize(bytes), SQLITE_DESERIALIZE_READONLY));
-  return read_rows(database);
+  return read_rows(database, bytes.size());
 }
 
 }  // namespace inquest::store

@@ -14,8 +14,23 @@
 namespace inquest {
 namespace {
 
+constexpr int kFormat = 1;
+constexpr std::uintmax_t kLargestFile = 1 << 20;
+
 [[noreturn]] void fail(const toml::node& node, std::string_view why) {
   throw toml::parse_error(std::string(why).c_str(), node.source());
+}
+
+// toml++ limits the depth of values but not of dotted keys, which would overflow the stack. A key is on one
+// line.
+void check_nesting(std::string_view text) {
+  constexpr int kMostDots = 500;
+  toml::source_position place{1, 1};
+  for (int dots = 0; const char letter : text) {
+    dots = letter == '\n' ? 0 : dots + (letter == '.' ? 1 : 0);
+    place.line += letter == '\n' ? 1 : 0;
+    if (dots > kMostDots) throw toml::parse_error("the line has more than the limit of 500 dots", place);
+  }
 }
 
 // A value, or each value of a list.
@@ -152,10 +167,15 @@ class Parser {
   Parser(LinePatterns& lines, LinePatterns& frames) : lines_(lines), frames_(frames) {}
 
   Signature signature(const toml::table& root, const std::filesystem::path& file) {
+    // Before the keys, of which a newer format may have others.
+    if (const toml::node* format = root.get("format"); format && format->value_or(0) != kFormat) {
+      fail(*format,
+           fmt::format("it has format {}, and this Inquest reads {}: upgrade", format->value_or(0), kFormat));
+    }
     const Keys keys(root,
-                    {"id",         "aliases",   "cause",  "role",       "title",  "explain", "not_proven",
-                     "sources",    "confirmed", "likely", "possible",   "unless", "doubt",   "guess",
-                     "supersedes", "priority",  "fix",    "fixes_from", "ask",    "tests"});
+                    {"format",     "id",         "aliases",   "cause",  "role",       "title",  "explain",
+                     "not_proven", "sources",    "confirmed", "likely", "possible",   "unless", "doubt",
+                     "guess",      "supersedes", "priority",  "fix",    "fixes_from", "ask",    "tests"});
     Signature signature{.file = file,
                         .id = keys.required("id"),
                         .aliases = keys.texts("aliases"),
@@ -266,8 +286,11 @@ SignatureFile::SignatureFile(std::filesystem::path file)
   try {
     std::ifstream stream(file_, std::ios::binary);
     if (!stream) throw toml::parse_error("File could not be opened for reading", toml::source_position{});
+    if (std::error_code ignored; std::filesystem::file_size(file_, ignored) > kLargestFile)
+      throw toml::parse_error("the file is larger than the limit of 1 MiB", toml::source_position{});
     std::ostringstream text;
     text << stream.rdbuf();
+    check_nesting(text.view());
     syntax_->root = toml::parse(text.view());
   } catch (const toml::parse_error&) {
     syntax_->error = std::current_exception();

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdio>
 #include <cstring>
 #include <filesystem>
 #include <memory>
@@ -121,7 +122,10 @@ class LogArchive {
     archive_read_support_format_empty(get());
     archive_read_support_format_zip(get());
     archive_read_support_format_tar(get());
-    if (archive_read_open_filename(get(), path == "-" ? nullptr : path.c_str(), kBlock) != ARCHIVE_OK) {
+    // Not by name: libarchive would then read a pipe to its end before closing it, however endless.
+    file_.reset(path == "-" ? fdopen(dup(STDIN_FILENO), "rb") : std::fopen(path.c_str(), "rbe"));
+    if (!file_) throw InputError(path, std::strerror(errno));
+    if (archive_read_open_fd(get(), fileno(file_.get()), kBlock) != ARCHIVE_OK) {
       const int error = archive_errno(get());
       throw InputError(path, error > 0 && error != EILSEQ ? std::strerror(error) : reason());
     }
@@ -178,6 +182,7 @@ class LogArchive {
   std::string reason() { return archive_error_string(get()) ? archive_error_string(get()) : "it is damaged"; }
 
   const std::string& path_;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_{nullptr, &std::fclose};
   std::unique_ptr<archive, decltype(&archive_read_free)> archive_{archive_read_new(), &archive_read_free};
   std::uint64_t bytes_ = 0;
   std::string damage_;

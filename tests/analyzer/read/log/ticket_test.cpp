@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include <cstring>
 #include <functional>
 #include <random>
 #include <sstream>
@@ -90,6 +91,23 @@ TEST(Ticket, GivesTheSameVerdictHoweverItWasSaved) {
       const std::string verdict = verdict_on(log);
       EXPECT_EQ(verdict, expected) << log;
       if (verdict != expected) break;
+    }
+  }
+}
+
+// A pattern that keeps matching is retired. One that only keeps being tried has every such line read.
+TEST(Ticket, NoSignatureSlowsDownNcclsDebugOutput) {
+  const Catalogue catalogue = Catalogue::load({SOURCE_DIR "/signatures"});
+  const LinePatterns& patterns = catalogue.line_patterns;
+  for (const char* line : {"gpu1:4001:4101 [1] NCCL INFO AllReduce: opCount 1f sendbuff 0x7f10 recvbuff "
+                           "0x7f20 count 7 datatype 7 "
+                           "op 0 root 0 comm 0x55d0c8 [nranks=8] stream 0x55d1",
+                           "gpu1:4001:4101 [1] NCCL INFO Channel 02/0 : 1[1] -> 2[2] via P2P/CUMEM"}) {
+    for (LinePatterns::Id id = 0; id < patterns.size(); ++id) {
+      if (RE2::PartialMatch(line, patterns.regex(id))) continue;
+      for (const std::string& literal : patterns.literals(id))
+        EXPECT_EQ(strcasestr(line, literal.c_str()), nullptr)
+            << literal << " of " << patterns.regex(id).pattern();
     }
   }
 }
