@@ -1,3 +1,4 @@
+find_package(Iconv REQUIRED)
 pkg_check_modules(LOG_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL libarchive libxxhash)
 
 add_library(inquest_read_log STATIC
@@ -57,4 +58,4 @@ add_library(inquest_read_log STATIC
   stacks.cpp)
 target_link_libraries(inquest_read_log
   PUBLIC inquest_case inquest_read_state inquest_symbols
-  PRIVATE PkgConfig::LOG_LIBRARIES Threads::Threads)
+  PRIVATE Iconv::Iconv PkgConfig::LOG_LIBRARIES Threads::Threads)
