@@ -70,7 +70,9 @@ VECTORISED std::uint64_t count_lines(const char* text, std::size_t size) {
     for (std::size_t index = 0; index < kStep; ++index) in_step += text[index] == '\n' ? 1 : 0;
     count += in_step;
   }
-  return count + std::count(text, text + size, '\n');
+  // Not std::count: Clang 19 leaves out templates that only a cloned function uses.
+  for (std::size_t index = 0; index < size; ++index) count += text[index] == '\n' ? 1 : 0;
+  return count;
 }
 
 struct Form {
