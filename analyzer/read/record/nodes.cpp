@@ -22,6 +22,10 @@ bool is_own_doing(int xid) {
   return std::ranges::count(kOfOneProgram, xid) > 0;
 }
 
+bool has_sticky_error(const Process& process) {
+  return process.activity && process.activity->sticky_error;
+}
+
 // Only what was written during the job, about its processes or its GPUs. Returns whether that tells of an
 // uncorrected ECC error.
 bool read_kernel_log(const store::Node& node, const std::string& log, const Gpus& gpus,
@@ -30,6 +34,8 @@ bool read_kernel_log(const store::Node& node, const std::string& log, const Gpus
   static const RE2 about(R"((?:pid=|Killed process )(\d+))");
   static const RE2 event(R"(\bXid \((?:PCI:)?([^)]*)\): (\d+))");
   constexpr std::array kOfEcc = {48, 94, 95, 140, 171, 172};
+  // The driver leaves the pid out of some lines. Those are this job's only if it has felt such a fault.
+  const bool lost_context = std::ranges::any_of(processes, has_sticky_error);
   bool ecc = false;
   std::istringstream lines(log);
   for (std::string line; std::getline(lines, line);) {
@@ -42,7 +48,8 @@ bool read_kernel_log(const store::Node& node, const std::string& log, const Gpus
     int xid = 0;
     const bool has_pid = RE2::PartialMatch(text, about, &pid);
     const bool on_own_gpu = RE2::PartialMatch(text, event, &address, &xid) &&
-                            gpus.may_concern_job(address, xid) && !(has_pid && is_own_doing(xid));
+                            gpus.may_concern_job(address, xid) &&
+                            (!is_own_doing(xid) || (!has_pid && lost_context));
     auto process = std::ranges::find(processes, pid, [](const Process& known) { return known.id.pid; });
     if (process == processes.end() && !on_own_gpu && text.find("SXid") == std::string::npos) continue;
     ecc |= std::ranges::count(kOfEcc, xid) > 0;
@@ -60,8 +67,7 @@ bool read_kernel_log(const store::Node& node, const std::string& log, const Gpus
 void note_ecc(const Gpus& gpus, std::optional<bool> logged, std::span<Process> processes, Origin origin,
               Facts& facts) {
   if (!facts.find("gpu.uncorrected_ecc")) return;
-  const bool in_job = logged.value_or(std::ranges::any_of(
-      processes, [](const Process& process) { return process.activity && process.activity->sticky_error; }));
+  const bool in_job = logged.value_or(std::ranges::any_of(processes, has_sticky_error));
   const std::int64_t errors = in_job ? gpus.uncorrected_errors() : 0;
   facts.set("gpu.uncorrected_ecc", errors,
             {fmt::format("the job's GPUs count {} uncorrected ECC errors", errors), origin, "nvidia-smi"});

@@ -143,6 +143,15 @@ TEST_F(ManyNodes, AnXidCountsOnlyInTheJobsTimeAndOnItsGpu) {
   EXPECT_EQ(with(550, "1a"), "");
 }
 
+TEST_F(ManyNodes, AKernelFaultWithNoPidMayBeAnotherJobs) {
+  add_gpu_node(0);
+  add_probe("kernel log",
+            "<4>[550.0] NVRM: Xid (PCI:0000:3b:00): 13, Graphics SM Warp Exception: MMU Fault\n");
+  EXPECT_EQ(found("xid-kernel-fault"), "");
+  record_.cuda_errors.push_back({.which = "sticky", .code = 719, .call = "cuCtxSynchronize"});
+  EXPECT_EQ(found("xid-kernel-fault"), "likely");
+}
+
 TEST_F(ManyNodes, EccCountsNeedASignThatTheyRoseInThisJob) {
   add_gpu_node(2);
   EXPECT_EQ(found("gpu-ecc-error"), "");
