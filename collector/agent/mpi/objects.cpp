@@ -172,7 +172,7 @@ void learn_communicator(Arguments arguments, const flight::Call& call) {
   const auto parent = known_communicator(call.communicator);
   // A copy is not asked: after MPI_Comm_idup it is not ready for that.
   if (pattern == Pattern::copy_comm && !parent) return;
-  Communicator made = pattern == Pattern::copy_comm ? *parent : describe_communicator(handle);
+  Communicator made = pattern == Pattern::copy_comm && parent ? *parent : describe_communicator(handle);
   made.collectives = 0;
   made.site = call.site;
   made.identity = 0;
