@@ -1,0 +1,1 @@
+add_test(NAME manual COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/commands ${PROJECT_BINARY_DIR})
