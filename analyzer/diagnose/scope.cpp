@@ -15,7 +15,7 @@ std::string text_of(const Frame& frame) {
 }
 
 template <typename Hits>
-const typename Hits::value_type* first_of(const Condition::AnyOf& patterns, const Hits& hits) {
+const Hits::value_type* first_of(const Condition::AnyOf& patterns, const Hits& hits) {
   for (const auto id : patterns) {
     if (const auto found = hits.find(id); found != hits.end()) return &*found;
   }
@@ -33,7 +33,8 @@ void capture(const RE2& pattern, const std::string& text, Proof& proof) {
 
 // Variables that differ in every rank or node and that no signature has a use for.
 bool names_a_rank(std::string_view fact) {
-  return fact.starts_with("env.") && (fact.find("RANK") != std::string_view::npos || fact.ends_with("ID") || fact.ends_with("HOSTNAME") || fact.ends_with("NODENAME"));
+  return fact.starts_with("env.") && (fact.find("RANK") != std::string_view::npos || fact.ends_with("ID") ||
+                                      fact.ends_with("HOSTNAME") || fact.ends_with("NODENAME"));
 }
 
 }  // namespace

@@ -21,7 +21,7 @@ std::optional<std::int64_t> number_fact(const Case& job, std::string_view name) 
 
 std::string hosts_text(const Hosts& hosts) {
   constexpr std::size_t kLongest = 400;
-  const std::string list = compress_hosts(hosts);
+  std::string list = compress_hosts(hosts);
   if (list.size() <= kLongest) return list;
   return fmt::format("{}… ({} in all)", list.substr(0, list.rfind(',', kLongest) + 1), hosts.size());
 }

@@ -11,7 +11,7 @@ namespace inquest::recorder {
 struct Visit {
   Descriptor connection;
   pid_t pid = 0;
-  flight::Greeting greeting = {};
+  flight::Greeting greeting = flight::Greeting::attach;
   std::string text;
   Descriptor file;
 };

@@ -199,9 +199,10 @@ void Recorder::tick() {
 // The job is lost, though no rank here may have ended.
 void Recorder::record_survivors() {
   if (!inquiry_) return;
-  look_at_ranks(*inquiry_, false);
+  Inquiry& inquiry = *inquiry_;
+  look_at_ranks(inquiry, false);
   failed_at_ = failed_at_.value_or(Clock::now());
-  inquiry_->publish();
+  inquiry.publish();
   failure_is_out_ = true;
 }
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <algorithm>
-#include <cstring>
 #include <string>
 #include <string_view>
 
@@ -28,9 +26,7 @@ std::string sample(const std::string& name);
 template <typename Number>
 Number take(std::string_view& input) {
   Number number{};
-  const std::size_t size = std::min(sizeof number, input.size());
-  std::memcpy(&number, input.data(), size);
-  input.remove_prefix(size);
+  input.remove_prefix(input.copy(reinterpret_cast<char*>(&number), sizeof number));
   return number;
 }
 

@@ -88,11 +88,7 @@ TEST_P(BadBuffer, GetsItsVerdictLineAndBuffer) {
   SCOPED_TRACE(outcome.err);
   ASSERT_NE(outcome.status, 0);
   const Json diagnosis = workspace.analyze();
-  // MPICH's library for the MPI-5 ABI cannot be asked how it was built.
-  const std::string unsupported = mpi.built_with_cuda     ? "mpi-cuda-switched-off"
-                                  : mpi.programs == "abi" ? "gpu-buffer-unreadable"
-                                                          : "mpi-built-without-cuda";
-  ASSERT_EQ(verdict_of(diagnosis), fault.verdict.empty() ? unsupported : fault.verdict);
+  ASSERT_EQ(verdict_of(diagnosis), fault.verdict.empty() ? mpi.verdict_on_device_memory() : fault.verdict);
   EXPECT_EQ(diagnosis["findings"][0]["confidence"], "confirmed");
   EXPECT_THAT(outcome.err, HasSubstr(place(fault.marker) + " "));
 

@@ -71,10 +71,7 @@ TEST_P(CheckStops, AtTheFaultyLine) {
   SCOPED_TRACE(outcome.err);
   ASSERT_NE(outcome.status, 0);
   const Json diagnosis = workspace.analyze();
-  const std::string unsupported = mpi.built_with_cuda     ? "mpi-cuda-switched-off"
-                                  : mpi.programs == "abi" ? "gpu-buffer-unreadable"
-                                                          : "mpi-built-without-cuda";
-  ASSERT_EQ(verdict_of(diagnosis), fault.verdict.empty() ? unsupported : fault.verdict);
+  ASSERT_EQ(verdict_of(diagnosis), fault.verdict.empty() ? mpi.verdict_on_device_memory() : fault.verdict);
   EXPECT_EQ(diagnosis["findings"][0]["confidence"], "confirmed");
   EXPECT_THAT(text, HasSubstr(place(fault.marker) + " MPI_"));
   if (!fault.words.empty()) {

@@ -29,6 +29,12 @@ struct Mpi {
 
   [[nodiscard]] bool open_mpi() const { return programs == "openmpi"; }
   [[nodiscard]] bool from_debian() const { return name.starts_with("debian"); }
+  // MPICH's library for the MPI-5 ABI cannot be asked how it was built.
+  [[nodiscard]] std::string verdict_on_device_memory() const {
+    return built_with_cuda     ? "mpi-cuda-switched-off"
+           : programs == "abi" ? "gpu-buffer-unreadable"
+                               : "mpi-built-without-cuda";
+  }
   [[nodiscard]] std::string launch(int ranks, const std::string& program, const std::string& arguments) const;
 };
 

@@ -158,7 +158,7 @@ TEST_F(OneLauncher, FilesCopiedFromLocalDisksMakeACaseThatShowsTheOddNode) {
       chmod +x /dev/shm/bin/nvidia-smi; cp -n /usr/lib/*/libutil.so.1 local/libsite.so)");
   }
   const Outcome outcome = cluster_.on_login(fmt::format(
-      "{} -genvnone -genv INQUEST_DIR local/case -genv LD_PRELOAD $AGENT:local/libsite.so -np 4 {} segv",
+      "{} -genvnone -genv INQUEST_DIR $PWD/local/case -genv LD_PRELOAD $AGENT:local/libsite.so -np 4 {} segv",
       cluster_.launcher(), built("tests/programs/deaths-mpich")));
   EXPECT_NE(outcome.status, 0);
   EXPECT_THAT(cluster_.leftover_processes(), IsEmpty());

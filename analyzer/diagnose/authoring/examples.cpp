@@ -58,7 +58,7 @@ std::set<std::string> groups_of(const Signature& signature, const Catalogue& cat
       for (const auto& any : condition.lines) add(any, catalogue.line_patterns);
       for (const auto& any : condition.job_lines) add(any, catalogue.line_patterns);
       add(condition.stack, catalogue.frame_patterns);
-      if (condition.top) add({*condition.top}, catalogue.frame_patterns);
+      if (const auto top = condition.top) add({*top}, catalogue.frame_patterns);
     }
   }
   return names;

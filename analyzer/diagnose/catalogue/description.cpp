@@ -28,8 +28,8 @@ std::vector<std::string> describe(const Conditions& conditions, const Catalogue&
     for (const auto& any : condition.job_lines) {
       terms.push_back("a message of any process matches " + listed(any, catalogue.line_patterns, " or "));
     }
-    if (condition.top)
-      terms.push_back("the top frame is " + listed({*condition.top}, catalogue.frame_patterns, ""));
+    if (const auto top = condition.top)
+      terms.push_back("the top frame is " + listed({*top}, catalogue.frame_patterns, ""));
     if (!condition.stack.empty()) {
       terms.push_back("the stack has " + listed(condition.stack, catalogue.frame_patterns, " under "));
     }

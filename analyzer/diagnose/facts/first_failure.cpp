@@ -66,8 +66,9 @@ void derive_first_failure(Case& job) {
   std::map<std::string_view, Earliest> on_node;
   for (const Process& process : job.processes) {
     if (!process.ended_after || process.signal == SIGTERM) continue;
+    const auto end = *process.ended_after;
     for (Earliest* earliest : {&overall, &on_node[process.id.host]})
-      earliest->end = std::min(earliest->end, *process.ended_after);
+      earliest->end = std::min(earliest->end, end);
   }
   const auto is_early = [&](const Process& process) {
     if (!process.ended_after || overall.end == kNever) return process.ended_after.has_value();

@@ -54,7 +54,7 @@ std::string process_text(const Process& process) {
                          : fmt::format("pid {}", process.id.pid.value_or(0));
 }
 
-const SharedStack& stack_to(const Process& process, Progress progress, const SharedStack& site) {
+SharedStack stack_to(const Process& process, Progress progress, const SharedStack& site) {
   const bool leads_there = progress == Progress::in_call && site && !site->empty() &&
                            std::ranges::count(process.frames(), site->back()) > 0;
   return leads_there ? process.stack : site;

@@ -23,6 +23,6 @@ std::string transfer_text(const Transfer& transfer, const std::string& communica
 std::string process_text(const Process& process);
 
 // The stack that leads to a call. A call in progress has the whole of it, and with it a script's frames.
-const SharedStack& stack_to(const Process& process, Progress progress, const SharedStack& site);
+SharedStack stack_to(const Process& process, Progress progress, const SharedStack& site);
 
 }  // namespace inquest

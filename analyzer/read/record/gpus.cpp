@@ -37,7 +37,8 @@ Gpus::Gpus(const std::string& listing, std::span<const Process> processes) {
     for (Gpu& gpu : gpus_) {
       if (gpu.listing.find(pid) != std::string::npos) listed = gpu.used = true;
     }
-    if (!listed && process.memory && process.memory->has_driver) mark_visible(process);
+    const auto& memory = process.memory;
+    if (!listed && memory && memory->has_driver) mark_visible(process);
   }
 }
 

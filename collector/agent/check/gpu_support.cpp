@@ -38,7 +38,8 @@ Support open_mpi_support() {
   // Before 5.0 its answer tells only how it was built.
   const auto* switched_on = static_cast<const bool*>(abi.provider->find("opal_cuda_support"));
   const bool before_5 = !abi.provider->find("opal_accelerator");
-  if (record->mpi.cuda_support != Answer::no && !(before_5 && switched_on && !*switched_on)) return {};
+  const bool switched_off = before_5 && switched_on && !*switched_on;
+  if (record->mpi.cuda_support != Answer::no && !switched_off) return {};
   const bool fails = message_layer() == "ob1" || (message_layer() == "ucx" && !ucx_has_cuda());
   return {fails, fails && !ucx_has_cuda() && !is_loaded("/libhcoll.") && !is_loaded("/libucc_mc_cuda.")};
 }
