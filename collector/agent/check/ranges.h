@@ -22,9 +22,11 @@ template <typename Value>
 class Ranges {
  public:
   // Any one that overlaps the range.
-  [[nodiscard]] Value* find(Range range) const {
+  [[nodiscard]] Value* find(Range range) {
+    Value*& recent = recent_[(range.begin * 0x9e3779b97f4a7c15 >> 40) % recent_.size()];
+    if (recent && recent->overlaps(range)) return recent;
     void* node = tfind(&range, &root_, compare);
-    return node ? static_cast<Value*>(*static_cast<Range**>(node)) : nullptr;
+    return node ? recent = static_cast<Value*>(*static_cast<Range**>(node)) : nullptr;
   }
 
   // Takes the place of all that it overlaps. Without memory it is left out.
@@ -45,6 +47,7 @@ class Ranges {
 
   void erase(Value* value) {
     tdelete(static_cast<Range*>(value), &root_, compare);
+    for (Value*& recent : recent_) recent = recent == value ? nullptr : recent;
     std::free(value);
     --size_;
   }
@@ -64,6 +67,7 @@ class Ranges {
 
   void* root_ = nullptr;
   std::size_t size_ = 0;
+  std::array<Value*, 64> recent_{};  // a loop passes the same few buffers again and again
 };
 
 }  // namespace inquest::agent
