@@ -3,6 +3,7 @@
 // run.
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <QApplication>
 #include <QKeyEvent>
@@ -251,6 +252,8 @@ int run(const fs::path& folder) {
   if (!fs::exists(folder / "queue")) make_queue(folder / "queue", *window->desk().catalogue());
   if (!fs::exists(folder / "ranks.sqlite")) make_record(folder / "ranks.sqlite");
   if (!fs::exists(folder / "long.log")) make_log(folder / "long.log");
+  // Otherwise the saving of the settings waits for the disk to take these inputs.
+  sync();
   window->resize(1920, 1080);
   window->show();
   Bench bench(*window);
