@@ -69,7 +69,7 @@ TEST_P(Nodes, ACrashIsRecordedOnEveryNodeBeforeTheStepIsKilled) {
   EXPECT_THAT(outcome.err, HasSubstr("\n4 of 4 nodes reported\n"));
   EXPECT_THAT(diagnosis["nodes"]["odd"], IsEmpty());
   const Json& groups = diagnosis["groups"];
-  ASSERT_EQ(groups.size(), 2) << outcome.err;
+  ASSERT_EQ(groups.size(), 2) << cluster_.shell("inquest analyze --full case").out;
   EXPECT_EQ(groups[0]["processes"][0]["host"], "node2");
   EXPECT_TRUE(has_frame_at(groups[0]["frames"], "deaths.cpp", line_of("deaths.cpp", "crash")));
   EXPECT_EQ(groups[1]["state"], "waiting");
