@@ -27,8 +27,8 @@ class Cluster : public Workspace {
   // Shell commands that a node runs before the launcher's daemon.
   void prepare(int node, const std::string& commands) const;
 
-  // From now on the node's processes, its recorder too, get SIGKILL when the launcher's daemon ends, or when the
-  // pid in the file .step-nodeN does.
+  // From now on the node's processes, its recorder too, get SIGKILL when the launcher's daemon ends, or when
+  // the pid in the file .step-nodeN does.
   void confine(int node) const;
 
  private:
