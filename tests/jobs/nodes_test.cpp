@@ -121,11 +121,15 @@ TEST_P(Nodes, TheRankThatWasKilledIsFoundFirstAlthoughClocksDiffer) {
 // What does not depend on the launcher is run under the one that starts fastest.
 class OneLauncher : public ::testing::Test {
  protected:
+  explicit OneLauncher(std::string_view mpi = "debian_mpich")
+      : chosen_(named({mpi})), cluster_(chosen_.empty() ? mpis()[0] : chosen_[0]) {}
+
   void SetUp() override {
-    if (!Cluster::obstacle().empty() || named({"debian_mpich"}).empty()) GTEST_SKIP() << Cluster::obstacle();
+    if (!Cluster::obstacle().empty() || chosen_.empty()) GTEST_SKIP() << Cluster::obstacle();
   }
 
-  Cluster cluster_{mpis().at(std::min<std::size_t>(1, mpis().size() - 1))};
+  std::vector<Mpi> chosen_;
+  Cluster cluster_;
 };
 
 TEST_F(OneLauncher, ANodeThatDiesIsTheLikelyCauseInEveryFormat) {
@@ -191,8 +195,15 @@ TEST_F(OneLauncher, AHangIsBlamedOnThePortThatWentDown) {
   EXPECT_EQ(cluster_.shell("ls -A case | grep -c '^[.]'").out, "0\n");
 }
 
+// For jobs that end well. Over TCP, MPICH 4.0 with UCX hangs in MPI_Finalize whenever a rank comes late to
+// it.
+class Finishing : public OneLauncher {
+ protected:
+  Finishing() : OneLauncher("debian_openmpi") {}
+};
+
 // On node2 the rank gets something done ten times a second. Node1's sits in a barrier meanwhile.
-TEST_F(OneLauncher, OnlyANodeThatWaitsLooksAtTheSharedFileSystem) {
+TEST_F(Finishing, OnlyANodeThatWaitsLooksAtTheSharedFileSystem) {
   for (const int node : {1, 2})
     cluster_.prepare(node, R"(set -- "$1" "$2" strace -f --seccomp-bpf -e trace=%file -o trace-$2 "${@:3}")");
   const Outcome outcome = cluster_.on_login("inquest run -o shared/case -- " + cluster_.deaths("busy"));

@@ -90,7 +90,7 @@ TEST(Sbatch, ARankThatGotSigkillComesBeforeThoseThatSlurmStopped) {
 
 TEST(Sbatch, AHealthyJobLeavesNothing) {
   const Home home;
-  const std::string job = home.submit("-N 2", "srun --mpi=pmi2 batch-mpich healthy && echo fine");
+  const std::string job = home.submit("-N 2", "srun --mpi=pmix batch-openmpi healthy && echo fine");
   home.await_end(job);
   EXPECT_EQ(home.must("owner", "cat slurm-*.out"), "fine\n");
   EXPECT_THAT(home.cases_of(job), IsEmpty());
