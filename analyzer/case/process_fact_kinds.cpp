@@ -109,6 +109,7 @@ std::span<const FactKind> process_fact_kinds() {
        {{"cycle", "ranks that wait for each other"},
         {"mismatch", "collectives that differ"},
         {"straggler", "a rank outside MPI"},
+        {"finalize", "MPI_Finalize, which every rank has reached"},
         {"cuda", "a wait for the GPU"},
         {"nccl", "an NCCL operation"}}},
       {"wait.certain", flag, "each rank's wait is {}known exactly"},

@@ -195,8 +195,15 @@ TEST_F(OneLauncher, AHangIsBlamedOnThePortThatWentDown) {
   EXPECT_EQ(cluster_.shell("ls -A case | grep -c '^[.]'").out, "0\n");
 }
 
-// For jobs that end well. Over TCP, MPICH 4.0 with UCX hangs in MPI_Finalize whenever a rank comes late to
-// it.
+TEST_F(OneLauncher, MpichsOwnHangInFinalizeIsNotBlamedOnTheProgram) {
+  if (cluster_.shell("mpichversion | grep -cE 'Version:.*4[.]0|Device:.*ucx'").out != "2\n")
+    GTEST_SKIP() << "only MPICH 4.0 with UCX is known to hang";
+  const Outcome outcome =
+      cluster_.on_login("inquest run -o case --hang-timeout 4 -- " + cluster_.deaths("late_finalize"));
+  EXPECT_EQ(verdict_of(cluster_.analyze()), "mpich-finalize-hangs") << outcome.err;
+}
+
+// For jobs that must end well, which under that MPICH is a matter of luck.
 class Finishing : public OneLauncher {
  protected:
   Finishing() : OneLauncher("debian_openmpi") {}

@@ -131,6 +131,16 @@ class WaitGraph {
     }
   }
 
+  // Needs every rank's record, since a silent one may still be at work.
+  void note_stuck_finalize(const Fact& job_ranks) {
+    std::vector<std::size_t> ranks;
+    for (const auto& [rank, member] : members_["MPI_COMM_WORLD"]) {
+      if (processes_[member.process].state == State::waiting) ranks.push_back(member.process);
+    }
+    if (FactValue(std::ssize(ranks)) == job_ranks.value && not_finalizing().empty())
+      blame(ranks, "finalize", true, "every rank is in MPI_Finalize", "waiting");
+  }
+
  private:
   struct Member {
     std::size_t process;
@@ -258,6 +268,7 @@ void derive_waits(Case& job) {
   graph.note_mismatch();
   graph.note_cycle();
   graph.note_stragglers();
+  if (const Fact* ranks = job.facts.find("job.ranks")) graph.note_stuck_finalize(*ranks);
 }
 
 }  // namespace inquest

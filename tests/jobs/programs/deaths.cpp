@@ -260,6 +260,12 @@ DEATH(mismatch) {
   MPI_Bcast(&value, 1, MPI_INT, 0, MPI_COMM_WORLD);  // @mismatch
 }
 
+SCENARIO(late_finalize) {
+  if (rank == 1) sleep(1);
+  MPI_Finalize();
+  std::exit(0);
+}
+
 // For a few seconds only rank 1 gets anything done.
 DEATH(busy) {
   for (int step = 0; step < 50; ++step, usleep(100'000)) MPI_Barrier(MPI_COMM_SELF);
