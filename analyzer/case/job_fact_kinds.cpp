@@ -97,6 +97,7 @@ std::span<const FactKind> job_fact_kinds() {
         {"cancelled", "a cancellation"}}},
       {"job.rank_failed", flag, "a recorded rank had {}failed before the job was told to end"},
       {"job.program", text, "the program"},
+      {"job.doctor", flag, "the job is {}the probe of inquest doctor"},
       {"job.ranks", number, "the number of ranks"},
       {"job.nodes", number, "the number of nodes"},
       {"job.uses_gpu", flag, "the job is {}using a GPU"},

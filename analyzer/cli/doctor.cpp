@@ -11,7 +11,6 @@
 #include "analyzer/doctor/formats.h"
 #include "analyzer/doctor/json.h"
 #include "analyzer/doctor/mpi_library.h"
-#include "analyzer/doctor/probe_case.h"
 #include "analyzer/doctor/trials.h"
 #include "analyzer/run/forwarding.h"
 
@@ -68,8 +67,7 @@ void print(const doctor::Examination& examination, const DoctorOptions& options,
 }  // namespace
 
 int run_doctor(const DoctorOptions& options) {
-  Catalogue catalogue = load_catalogue();
-  doctor::leave_out_misuse(catalogue);
+  const Catalogue catalogue = load_catalogue();
   try {
     const doctor::Examination examination = examine(options, catalogue);
     print(examination, options, catalogue);

@@ -198,10 +198,11 @@ std::string bare_name(std::string_view function) {
 std::vector<const Frame*> telling_frames(const Stack& stack) {
   std::vector<const Frame*> frames;
   std::string last;
+  const std::vector<Layer> layers = layers_of(stack);
   const auto end = stack.begin() + static_cast<std::ptrdiff_t>(std::min(stack.size(), kDeepestSearch));
   for (auto frame = stack.begin(); frame != end && frames.size() < kTellingFrames && !is_main(last);
        ++frame) {
-    if (layer_of(*frame) != Layer::application) continue;
+    if (layers[frame - stack.begin()] != Layer::application) continue;
     const std::string name = bare_name(frame->function);
     if ((name == last && !name.empty()) || is_plumbing(*frame, name)) continue;
     // A library's exported names outlast the offsets of its private functions.

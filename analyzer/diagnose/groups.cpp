@@ -6,7 +6,6 @@
 #include <csignal>
 #include <limits>
 #include <map>
-#include <memory>
 #include <tuple>
 #include <unordered_map>
 
@@ -34,14 +33,8 @@ std::string key_of(const Process& process, std::unordered_map<const Stack*, std:
   if (!is_new) return known->second;
   Stack stack = process.frames();
   if (process.state == State::waiting) {
-    // A preloaded library that MPI itself calls, such as an I/O profiler, is not the caller.
-    const auto entry = std::ranges::find(stack.rbegin(), stack.rend(), Layer::mpi, layer_of).base();
-    const auto is_caller = [&](const Frame& frame) {
-      const bool under_mpi = &frame < std::to_address(entry) && frame.module.find(".so") != std::string::npos;
-      return layer_of(frame) == Layer::application && !under_mpi;
-    };
-    const auto caller = std::ranges::find_if(stack, is_caller);
-    if (caller != stack.begin() && caller != stack.end()) stack.erase(stack.begin(), caller - 1);
+    if (const Frame* caller = application_frame(stack); caller && caller != stack.data())
+      stack.erase(stack.begin(), stack.begin() + (caller - stack.data() - 1));
   }
   return known->second = key_of(stack);
 }

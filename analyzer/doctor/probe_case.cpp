@@ -25,18 +25,16 @@ Facts mpi_facts(const Rank& rank) {
   return facts;
 }
 
-void note_transfer(const probe::Transfer& transfer, Facts& facts) {
-  const Evidence evidence{.text = describe(transfer), .label = "transfer"};
-  facts.set("transfer.call", std::string(name_in(probe::kCallNames, transfer.call)), evidence);
-  facts.set("transfer.from", std::string(name_in(probe::kMemoryNames, transfer.from)), evidence);
-  facts.set("transfer.to", std::string(name_in(probe::kMemoryNames, transfer.to)), evidence);
-  facts.set("transfer.between_nodes", transfer.between_nodes, evidence);
+std::string testing_line(std::optional<std::size_t> place) {
+  return "inquest doctor: the probe was testing " +
+         (place ? describe(probe::kTransfers[*place]) : "the installation");
 }
 
 Diagnosis diagnose_launch(Case job, const Command& launcher, const Catalogue& catalogue) {
   job.commands = {launcher};
   job.commands[0].emplace_back(kProgram);
   job.facts.set("job.program", kProgram);
+  job.facts.set("job.doctor", true);
   job.ran_under_inquest = true;
   return diagnose(std::move(job), catalogue);
 }
@@ -63,11 +61,6 @@ Diagnosis diagnose_observations(std::span<const Observation> observations, const
   // Nobody died, so there are no stacks to show.
   diagnosis.groups.clear();
   return diagnosis;
-}
-
-void leave_out_misuse(Catalogue& catalogue) {
-  std::erase_if(catalogue.signatures,
-                [](const Signature& signature) { return signature.cause == "mpi-misuse"; });
 }
 
 }  // namespace inquest::doctor

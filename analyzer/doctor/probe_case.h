@@ -18,7 +18,9 @@ struct Observation {
 // The MPI's vendor and version.
 Facts mpi_facts(const Rank& rank);
 
-void note_transfer(const probe::Transfer& transfer, Facts& facts);
+// Says which transfer was being made, if any. The log reader takes the transfer's facts from it, so that a
+// case which is kept has them too.
+std::string testing_line(std::optional<std::size_t> place);
 
 // The fixes are for `launcher` with the user's own program.
 Diagnosis diagnose_launch(Case job, const Command& launcher, const Catalogue& catalogue);
@@ -26,8 +28,5 @@ Diagnosis diagnose_launch(Case job, const Command& launcher, const Catalogue& ca
 // Its processes are in the order of the observations.
 Diagnosis diagnose_observations(std::span<const Observation> observations, const Examination& examination,
                                 const Catalogue& catalogue);
-
-// The probe is a correct program, so nothing that it meets is a misuse of MPI.
-void leave_out_misuse(Catalogue& catalogue);
 
 }  // namespace inquest::doctor

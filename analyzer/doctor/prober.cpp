@@ -108,10 +108,14 @@ Run Prober::launch(const Command& launcher, probe::Mode mode, const Places& plac
   return run;
 }
 
-Case case_of(const Run& run, const LinePatterns& wanted) {
-  if (fs::exists(run.folder / kOutputLog)) return read_inputs({run.folder}, wanted);
+Case case_of(const Run& run, const std::string& line, const LinePatterns& wanted) {
+  const std::string output = line + "\n\n" + run.output;
+  if (fs::exists(run.folder / kOutputLog)) {
+    std::ofstream(run.folder / kOutputLog) << output;
+    return read_inputs({run.folder}, wanted);
+  }
   Case job;
-  read_log_text(run.output, "the output", wanted, job);
+  read_log_text(output, "the output", wanted, job);
   return job;
 }
 

@@ -53,7 +53,7 @@ class Prober {
   int launches_ = 0;
 };
 
-// The records and the output of a launch that failed.
-Case case_of(const Run& run, const LinePatterns& wanted);
+// The records and the output of a launch that failed. `line` is put before the output, also in the case.
+Case case_of(const Run& run, const std::string& line, const LinePatterns& wanted);
 
 }  // namespace inquest::doctor

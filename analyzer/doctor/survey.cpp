@@ -7,6 +7,7 @@
 #include "analyzer/case/fact_kinds.h"
 #include "analyzer/doctor/checks.h"
 #include "analyzer/read/state/mpi_identity.h"
+#include "analyzer/read/state/read_state.h"
 
 namespace inquest::doctor {
 namespace {
@@ -109,8 +110,7 @@ class Surveyor {
   }
 
   Problem diagnose_failure(const Run& run, std::optional<std::size_t> place) {
-    Case job = case_of(run, catalogue_.line_patterns);
-    if (place) note_transfer(kTransfers[*place], job.facts);
+    Case job = case_of(run, testing_line(place), catalogue_.line_patterns);
     if (run.timed_out) {
       job.warnings.push_back(fmt::format("The launch was stopped after {} seconds (--launch-timeout)",
                                          prober_.options().launch_timeout));
@@ -233,7 +233,7 @@ class Surveyor {
       Facts& facts = observations.emplace_back(Observation{&rank}).facts;
       const probe::Defect defect =
           wrong.defect == probe::Defect::touched ? probe::Defect::garbled : wrong.defect;
-      note_transfer(kTransfers[wrong.place], facts);
+      read_probe_output(testing_line(wrong.place), {}, facts);
       facts.set("transfer.wrong", std::string(name_in(probe::kDefectNames, defect)),
                 {.text = wrong.description,
                  .label = fmt::format("rank {} on {}", rank.text(Key::rank), rank.host)});

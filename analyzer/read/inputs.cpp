@@ -37,6 +37,10 @@ InputKind kind_of(const std::string& path) {
 
 // Reads the records of an input that is no bundle, and returns its logs.
 std::vector<std::string> read_records(const std::string& path, InputKind kind, Case& into) {
+  // As a failed export or the wrong stream leaves it; otherwise it would pass for a job with no known
+  // failure.
+  if (std::error_code ignored; kind == InputKind::log && std::filesystem::file_size(path, ignored) == 0)
+    into.warnings.push_back(path + " is empty");
   if (kind == InputKind::log) return {path};
   if (kind == InputKind::folder) return read_case_folder(path, into);
   read_case_file(path, into);

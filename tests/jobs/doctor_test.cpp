@@ -222,9 +222,12 @@ TEST_F(Doctor, FindsWrongSumsAndTheirFix) {
 }
 
 TEST_F(Doctor, AHangIsAResultAndTheRestRuns) {
-  const Examination found =
-      examine(gpu_aware() + "STAND_IN_DEFECTS=allreduce-hangs", kOpenMpi, "--memory host --hang-timeout 3");
+  const Examination found = examine(gpu_aware() + "STAND_IN_DEFECTS=allreduce-hangs", kOpenMpi,
+                                    "--memory host --hang-timeout 3 -o kept");
   SCOPED_TRACE(found.summary());
+  const Json kept = workspace.analyze(found.failure()["case"].get<std::string>());
+  EXPECT_EQ(verdict_of(kept), "transfer-never-completes");
+  EXPECT_EQ(kept["facts"]["transfer.call"], "MPI_Allreduce");
   EXPECT_THAT(found.outcomes({{"call", "MPI_Allreduce"}}), ElementsAre("hung", "passed"));
   EXPECT_EQ(found.transfers({{"outcome", "passed"}}).size(), 9);
   EXPECT_EQ(verdict_of(found.failure()["diagnosis"]), "transfer-never-completes");

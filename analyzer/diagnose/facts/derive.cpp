@@ -54,7 +54,7 @@ Facts stack_facts(const Stack& stack) {
   const auto in = [](const Frame& frame) {
     return frame.function.empty() ? place_of(frame) : frame.function;
   };
-  facts.set("fault.in", std::string(to_string(layer_of(stack[*top]))),
+  facts.set("fault.in", std::string(to_string(layers_of(stack)[*top])),
             {.text = "in " + in(stack[*top]), .label = "stack"});
   facts.set("fault.under", std::string(to_string(entry ? layer_of(*entry) : Layer::application)),
             {.text = entry ? "under " + in(*entry) : "no frame is in MPI, CUDA or NCCL", .label = "stack"});

@@ -33,7 +33,7 @@ std::string whereabouts(const Process& process) {
   const auto top = top_of(stack);
   if (!top) return "";
   const Frame& frame = stack[*top];
-  if (layer_of(frame) == Layer::application)
+  if (&frame == application_frame(stack))
     return ", at " +
            site_text(std::make_shared<Stack>(
                stack.begin(),

@@ -1,6 +1,5 @@
 #include "analyzer/diagnose/facts/layers.h"
 
-#include <fmt/format.h>
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -60,6 +59,19 @@ Layer layer_of(const Frame& frame) {
                                                                               : Layer::application;
 }
 
+std::vector<Layer> layers_of(const Stack& stack) {
+  std::vector<Layer> layers(stack.size());
+  std::ranges::transform(stack, layers.begin(), layer_of);
+  const auto under_mpi = std::find(layers.rbegin(), layers.rend(), Layer::mpi).base() - layers.begin();
+  for (std::ptrdiff_t index = 0; index < under_mpi; ++index) {
+    const std::string& module = stack[index].module;
+    if (layers[index] == Layer::application && file_name(module).find(".so") != std::string::npos &&
+        std::ranges::find(stack.begin() + under_mpi, stack.end(), module, &Frame::module) == stack.end())
+      layers[index] = Layer::mpi;
+  }
+  return layers;
+}
+
 std::optional<std::size_t> top_of(const Stack& stack) {
   const auto top =
       std::ranges::find_if(stack, [](const Frame& frame) { return layer_of(frame) < Layer::runtime; });
@@ -67,8 +79,9 @@ std::optional<std::size_t> top_of(const Stack& stack) {
 }
 
 const Frame* application_frame(const Stack& stack) {
-  const auto found = std::ranges::find(stack, Layer::application, layer_of);
-  return found == stack.end() ? nullptr : &*found;
+  const std::vector<Layer> layers = layers_of(stack);
+  const auto found = std::ranges::find(layers, Layer::application);
+  return found == layers.end() ? nullptr : &stack[found - layers.begin()];
 }
 
 const Frame* caller_frame(const SharedStack& stack) {
@@ -80,25 +93,14 @@ const Frame* caller_frame(const SharedStack& stack) {
     return layer != Layer::application && layer < Layer::runtime;
   };
   const Frame* nearest = nullptr;
-  for (auto frame = std::find_if(stack->rbegin(), stack->rend(), is_library).base(); frame != stack->end();
-       ++frame) {
+  const auto outside = std::find_if(stack->rbegin(), stack->rend(), is_library).base();
+  for (auto frame = outside; frame != stack->end(); ++frame) {
     if (layer_of(*frame) != Layer::application) continue;
     if (frame->line > 0 && !RE2::PartialMatch(frame->file, installed)) return &*frame;
     if (!nearest) nearest = &*frame;
   }
-  return nearest ? nearest : &stack->front();
-}
-
-std::string_view file_name(std::string_view path) {
-  return path.substr(path.rfind('/') + 1);
-}
-
-std::string place_of(const Frame& frame) {
-  if (!frame.file.empty() && frame.line > 0) return fmt::format("{}:{}", file_name(frame.file), frame.line);
-  if (!frame.function.empty()) return frame.function;
-  if (frame.module.empty()) return "an unknown place";
-  return frame.offset ? fmt::format("{}+{:#x}", file_name(frame.module), *frame.offset)
-                      : std::string(file_name(frame.module));
+  if (nearest) return nearest;
+  return outside == stack->begin() ? &stack->front() : &*(outside - 1);
 }
 
 }  // namespace inquest

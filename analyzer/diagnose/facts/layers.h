@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "collector/symbols/frame.h"
+#include "collector/symbols/places.h"
 
 namespace inquest {
 
@@ -14,6 +14,10 @@ enum class Layer { application, mpi, cuda, nccl, runtime, unknown };
 std::string_view to_string(Layer layer);
 Layer layer_of(const Frame& frame);
 
+// That of each frame. A library that only MPI calls, such as a preloaded profiler or a network driver, counts
+// as part of MPI. One that also calls MPI is the application's, with a callback.
+std::vector<Layer> layers_of(const Stack& stack);
+
 // The innermost frame outside the run-time libraries, as an index.
 std::optional<std::size_t> top_of(const Stack& stack);
 
@@ -21,13 +25,8 @@ std::optional<std::size_t> top_of(const Stack& stack);
 const Frame* application_frame(const Stack& stack);
 
 // Where the author of the program called into MPI or CUDA: past the libraries, and past system headers and
-// installed packages if there is anything beyond them. Null if the stack is.
+// installed packages if there is anything beyond them. With no frame of the application, the outermost of the
+// libraries. Null if the stack is.
 const Frame* caller_frame(const SharedStack& stack);
-
-// "libmpi.so.40" for a module, "halo.cu" for a source file.
-std::string_view file_name(std::string_view path);
-
-// The shortest way to find a frame: "halo.cu:41", "exchange" or "halo+0x1431".
-std::string place_of(const Frame& frame);
 
 }  // namespace inquest

@@ -7,6 +7,7 @@
 
 #include "analyzer/read/log/match.h"
 #include "analyzer/read/state/libraries.h"
+#include "collector/symbols/places.h"
 #include "collector/symbols/symbolizer.h"
 
 namespace inquest::logs {
@@ -42,7 +43,7 @@ std::size_t size_of(const Frame& frame) {
 }
 
 bool is_inquest(const Frame& frame) {
-  return contains(frame.module, "libinquest.so") || contains(frame.module, "libinquest-check.so");
+  return is_agent_library(frame.module);
 }
 
 // Without symbols the trampoline goes by the name of whatever the C library exports before it.

@@ -166,15 +166,17 @@ void read_probes(const store::Node& node, std::span<const store::Probe* const> p
                                                          "network",    "network at start", "fabric manager",
                                                          "libraries"};
   std::map<std::string, std::string> outputs;
+  std::map<std::string, std::vector<std::string>> complaints;  // with the probes that each is about
   const bool uses_gpu = facts.find("job.uses_gpu") != nullptr;
   for (const store::Probe* probe : probes) {
-    if (const std::string complaint = complaint_about(*probe, uses_gpu); !complaint.empty()) {
-      job.warnings.push_back(fmt::format("{} on {} {}", probe->name, node.host, complaint));
-    }
+    complaints[complaint_about(*probe, uses_gpu)].push_back(probe->name);
     if (probe->outcome != "ok") continue;
     outputs[probe->name] = probe->output;
     if (std::ranges::count(kOwnForms, probe->name) == 0) read_probe_output(probe->output, origin, facts);
   }
+  complaints.erase("");
+  for (const auto& [complaint, names] : complaints)
+    job.warnings.push_back(fmt::format("{} on {} {}", fmt::join(names, ", "), node.host, complaint));
   const Gpus gpus(outputs["nvidia-smi"], processes);
   std::optional<bool> ecc_logged;
   if (outputs.contains("kernel log"))

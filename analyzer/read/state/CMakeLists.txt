@@ -1,4 +1,5 @@
 add_library(inquest_read_state STATIC
+  doctor.cpp
   environment.cpp
   gpu_support.cpp
   launch_lines.cpp

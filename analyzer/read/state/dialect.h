@@ -36,6 +36,7 @@ class Dialect {
   Facts& facts_;
 };
 
+std::unique_ptr<Dialect> doctor_dialect(Facts& facts);
 std::unique_ptr<Dialect> environment_dialect(Facts& facts);
 std::unique_ptr<Dialect> launch_dialect(Facts& facts, std::vector<Command>& commands);
 std::unique_ptr<Dialect> ldd_dialect(Facts& facts);

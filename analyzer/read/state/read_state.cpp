@@ -21,9 +21,9 @@ struct Entry {
 std::vector<Entry> all_dialects(Facts& facts, std::vector<Command>& commands) {
   using namespace state;
   std::vector<Entry> all;
-  for (const auto make :
-       {sacct_dialect, ompi_info_dialect, mpi_versions_dialect, ucx_info_dialect, nvidia_smi_table_dialect,
-        nvidia_smi_query_dialect, nvidia_driver_dialect, ldd_dialect, modules_dialect, environment_dialect}) {
+  for (const auto make : {doctor_dialect, sacct_dialect, ompi_info_dialect, mpi_versions_dialect,
+                          ucx_info_dialect, nvidia_smi_table_dialect, nvidia_smi_query_dialect,
+                          nvidia_driver_dialect, ldd_dialect, modules_dialect, environment_dialect}) {
     all.emplace_back(make(facts));
   }
   all.emplace_back(launch_dialect(facts, commands));

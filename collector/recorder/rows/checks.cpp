@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "collector/recorder/rows/describe.h"
-#include "collector/recorder/system.h"
+#include "collector/symbols/places.h"
 
 namespace inquest::recorder {
 namespace {
@@ -11,13 +11,13 @@ std::string call_of(const flight::Race& race) {
   return kind < flight::kShapes.size() ? std::string(flight::shape_of(race.call).name) : "MPI";
 }
 
-std::string place_of(Word return_address, const AddressSpace& space) {
+Frame caller_at(Word return_address, const AddressSpace& space) {
   const auto [module, offset] = space.place_of(return_address);
-  if (!module) return "an unknown place";
-  const Frame frame = module->symbolizer() ? module->symbolizer()->frames_at(offset, true).front() : Frame();
-  if (frame.line > 0) return fmt::format("{}:{}", base_name(frame.file), frame.line);
-  return frame.function.empty() ? fmt::format("{}+{:#x}", base_name(module->row().path), offset)
-                                : frame.function;
+  if (!module) return {};
+  Frame frame = module->symbolizer() ? module->symbolizer()->frames_at(offset, true).front() : Frame();
+  frame.module = module->row().path;
+  frame.offset = offset;
+  return frame;
 }
 
 }  // namespace
@@ -55,7 +55,7 @@ std::string warning_of_race(Client& client, Modules& modules) {
       "inquest: warning: {} at {} in rank {} sends a buffer while {} is still running on the GPU. If that "
       "writes the "
       "buffer, wait for it first: MPI does not.",
-      call_of(race), place_of(race.site, AddressSpace(client.snapshot(), client.pid(), modules)),
+      call_of(race), place_of(caller_at(race.site, AddressSpace(client.snapshot(), client.pid(), modules))),
       record.mpi.rank, demangle(text_of(race.work)));
   std::ranges::replace_if(line, [](unsigned char letter) { return std::iscntrl(letter) != 0; }, '?');
   return line + '\n';

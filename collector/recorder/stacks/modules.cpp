@@ -8,6 +8,7 @@
 #include <filesystem>
 
 #include "collector/recorder/system.h"
+#include "collector/symbols/places.h"
 
 namespace inquest::recorder {
 namespace {
@@ -71,8 +72,7 @@ void Module::read_headers(std::string_view image) {
 }
 
 bool Module::is_agent() const {
-  const std::string_view name = base_name(row_.path);
-  return name.starts_with("libinquest.so") || name.starts_with("libinquest-check.so");
+  return is_agent_library(row_.path);
 }
 
 std::string_view Module::file_bytes() {

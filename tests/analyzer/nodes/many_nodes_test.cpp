@@ -7,6 +7,7 @@
 
 #include "analyzer/case/host_list.h"
 #include "analyzer/diagnose/diagnosis.h"
+#include "analyzer/diagnose/facts/layers.h"
 #include "analyzer/read/record/read_record.h"
 #include "analyzer/report/phrases.h"
 
@@ -174,6 +175,25 @@ TEST_F(ManyNodes, TheFabricManagersStateConfirmsError802) {
 TEST_F(ManyNodes, AGpuOutsideItsFabricIsSeenWithoutTheManager) {
   add_gpu_node(0, "In Progress");
   EXPECT_EQ(to_string(diagnosed().job.nodes[0].facts.find("gpu.fabric_ready")->value), "false");
+}
+
+TEST_F(ManyNodes, ANodeWhoseProbesArePendingGetsOneWarning) {
+  add(0, 1, {});
+  for (const char* name : {"ompi_info", "nvidia-smi", "network"})
+    record_.probes.push_back({.node = 0, .name = name, .outcome = "pending"});
+  Case job;
+  add_record(record_, "a.sqlite", job);
+  EXPECT_THAT(job.warnings,
+              testing::Contains(testing::StartsWith("ompi_info, nvidia-smi, network on gpu00")));
+}
+
+TEST(Layers, ALibraryThatOnlyMpiCallsIsNotTheApplication) {
+  Stack stack = {{.function = "epoll_wait", .module = "/lib/libfaketime.so.1"},
+                 {.function = "PMPI_Allreduce", .module = "/lib/libmpi.so.40"},
+                 {.function = "step", .module = "/home/a/libsolver.so"}};
+  EXPECT_EQ(application_frame(stack), &stack[2]);
+  stack[0] = {.function = "own_sum", .module = stack[2].module};
+  EXPECT_EQ(application_frame(stack), stack.data());
 }
 
 }  // namespace
