@@ -7,21 +7,13 @@
 #include <vector>
 
 #include "analyzer/case/activity.h"
+#include "analyzer/case/memory_map.h"
 
 namespace inquest {
 
 enum class Location { host, pinned, managed, device, unmapped, unknown };
 
 std::string_view to_string(Location location);
-
-// The addresses from `begin` up to but not including `end`.
-struct Span {
-  std::uint64_t begin = 0;
-  std::uint64_t end = 0;
-
-  [[nodiscard]] std::uint64_t size() const { return end - begin; }
-  [[nodiscard]] bool holds(std::uint64_t address) const { return begin <= address && address < end; }
-};
 
 // Memory that came from the CUDA driver, or under --check from malloc.
 struct Allocation {
@@ -33,13 +25,6 @@ struct Allocation {
   std::uint64_t allocated_order = 0;  // orders count a process's allocations and frees together
   std::optional<std::uint64_t> freed_order;
   SharedStack freed_at;
-};
-
-// One line of the process's memory map.
-struct Mapping {
-  Span span;
-  std::string permissions;
-  std::string path;
 };
 
 // What is known of an address.
@@ -92,7 +77,7 @@ struct Violation {
 
 // A process's memory as its record shows it.
 struct Memory {
-  std::vector<Mapping> mappings;  // by address
+  MemoryMap mappings;
   bool mappings_current = false;  // those of a process that was killed are from some time before
   bool has_driver = false;
   std::vector<Allocation> live;   // by address

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 #include <unordered_map>
 
 #include "analyzer/diagnose/facts/layers.h"
@@ -31,11 +32,50 @@ void capture(const RE2& pattern, const std::string& text, Proof& proof) {
   }
 }
 
-// Variables that differ in every rank or node and that no signature has a use for.
-bool names_a_rank(std::string_view fact) {
-  return fact.starts_with("env.") && (fact.find("RANK") != std::string_view::npos || fact.ends_with("ID") ||
-                                      fact.ends_with("HOSTNAME") || fact.ends_with("NODENAME"));
-}
+// Tells apart the facts that a signature could tell apart. Those leave out most variables, such as each
+// rank's number.
+class FactKeys {
+ public:
+  explicit FactKeys(const Catalogue& catalogue) {
+    const auto note = [&](const Conditions& conditions) {
+      for (const Condition& condition : conditions) {
+        for (const FactTest& demand : condition.facts) {
+          if (demand.name().starts_with(kVariable)) variables_.insert(demand.name());
+        }
+      }
+    };
+    for (const Signature& signature : catalogue.signatures) {
+      for (const Conditions& conditions : signature.conditions) note(conditions);
+      note(signature.unless);
+      note(signature.doubt);
+    }
+  }
+
+  void append(const Facts& facts, std::string& key) const {
+    for (const auto& [name, fact] : facts.all()) {
+      if (name.starts_with(kVariable) && !variables_.contains(name)) continue;
+      key.append(name).append(1, '=').append(to_string(fact.value)).append(1, '\n');
+    }
+  }
+
+  // The same for nodes that are alike.
+  std::size_t kind_of(const Node& node) {
+    std::string key;
+    append(node.facts, key);
+    return kinds_.try_emplace(key, kinds_.size() + 1).first->second;
+  }
+
+ private:
+  static constexpr std::string_view kVariable = "env.";
+  struct ShorterFirst {
+    bool operator()(std::string_view one, std::string_view other) const {
+      return one.size() != other.size() ? one.size() < other.size() : one < other;
+    }
+  };
+
+  std::set<std::string_view, ShorterFirst> variables_;
+  std::unordered_map<std::string, std::size_t> kinds_;
+};
 
 }  // namespace
 
@@ -56,8 +96,10 @@ std::vector<Scope> Scope::all_of(const Case& job, const std::vector<Group>& grou
     }
   };
   for (const Message& message : job.messages) note(message, hits_of(message.run)->unowned);
-  std::unordered_map<std::string_view, const Node*> nodes;
-  for (const Node& node : job.nodes) nodes[node.host] = &node;
+  FactKeys fact_keys(catalogue);
+  std::unordered_map<std::string_view, std::pair<const Node*, std::size_t>> nodes;
+  for (const Node& node : job.nodes) nodes[node.host] = {&node, fact_keys.kind_of(node)};
+  std::string key;
 
   Scope blank;
   blank.job_ = &job;
@@ -73,12 +115,15 @@ std::vector<Scope> Scope::all_of(const Case& job, const std::vector<Group>& grou
     for (const std::size_t index : group.processes) {
       Scope scope = blank;
       scope.process_ = &job.processes[index];
-      scope.node_ = nodes[scope.process_->id.host];
+      const auto [node, kind] = nodes[scope.process_->id.host];
+      scope.node_ = node;
       scope.run_ = scope.process_->run;
       scope.run_hits_ = hits_of(scope.run_);
       scope.frame_hits_ = frame_hits;
       for (const Message& message : scope.process_->messages) note(message, scope.own_);
-      const auto [known, is_new] = alike.try_emplace(scope.likeness(), scopes.size());
+      key.assign(std::to_string(kind)).append(scope.key_of_messages());
+      fact_keys.append(scope.process_->facts, key);
+      const auto [known, is_new] = alike.try_emplace(key, scopes.size());
       if (is_new) scopes.push_back(std::move(scope));
       scopes[known->second].processes_.push_back(index);
     }
@@ -95,18 +140,12 @@ std::vector<Scope> Scope::all_of(const Case& job, const std::vector<Group>& grou
   return scopes;
 }
 
-std::string Scope::likeness() const {
+std::string Scope::key_of_messages() const {
   // The order of the messages tells a cause from its fallout.
   std::multimap<const Message*, LinePatterns::Id> in_order;
   for (const auto& [id, message] : own_) in_order.emplace(message, id);
-  std::string key = std::to_string(run_) + ':';
+  std::string key = ' ' + std::to_string(run_) + ':';
   for (const auto& [message, id] : in_order) key += std::to_string(id) + ',';
-  for (const Facts* facts : {&process_->facts, node_ ? &node_->facts : nullptr}) {
-    if (!facts) continue;
-    for (const auto& [name, fact] : facts->all()) {
-      if (!names_a_rank(name)) key += name + '=' + to_string(fact.value) + '\n';
-    }
-  }
   return key;
 }
 

@@ -58,7 +58,7 @@ class Scope {
   };
 
   Scope() = default;
-  [[nodiscard]] std::string likeness() const;
+  [[nodiscard]] std::string key_of_messages() const;
   [[nodiscard]] const Hits::value_type* own_or_unowned(const Condition::AnyOf& patterns) const;
   // The frames that the condition's `top` and `stack` match, or nothing if they do not.
   [[nodiscard]] std::optional<std::vector<std::pair<LinePatterns::Id, std::size_t>>> frames_for(

@@ -15,6 +15,7 @@
 #include "analyzer/diagnose/facts/wording.h"
 #include "analyzer/read/record/stacks.h"
 #include "analyzer/report/phrases.h"
+#include "collector/store/by_id.h"
 
 namespace inquest {
 namespace {
@@ -55,6 +56,7 @@ class Focus {
     for (const store::Process& each : record.processes) {
       if (process && node && each.node == node->id && each.pid == process->id.pid) row = &each;
     }
+    if (row) program = store::ById(record.programs).find(row->program);
     if (process) facts_.insert(process->facts.all().begin(), process->facts.all().end());
     for (const Node& each : job.nodes) {
       if (node && each.host == node->host) facts_.insert(each.facts.all().begin(), each.facts.all().end());
@@ -89,6 +91,7 @@ class Focus {
   const Process* process = nullptr;
   const store::Node* node = nullptr;
   const store::Process* row = nullptr;
+  const store::Program* program = nullptr;
 
  private:
   Facts::Map facts_;
@@ -338,7 +341,7 @@ std::vector<Particular> setup_of(const Report& report) {
        known(joined({captured(focus.probe("platform"), distribution), focus.node ? focus.node->system : "",
                      kibibytes.empty() ? "" : size_text(std::stoull(kibibytes) << 10) + " of memory"}))},
       {"Launch line", known(focus.job.commands.empty() ? "" : shell_line(focus.job.commands.back()))},
-      {"Rank's command", focus.row ? shell_join(focus.row->command) : ""},
+      {"Rank's command", focus.program ? shell_join(focus.program->command) : ""},
       {"Job", joined({worded("ranks: ", focus.fact("job.ranks")), worded("nodes: ", focus.fact("job.nodes")),
                       focus.node ? fmt::format("nodes recorded: {}", focus.job.nodes.size()) : "",
                       worded("launcher: ", focus.fact("job.launcher")),
@@ -370,7 +373,7 @@ std::vector<Particular> listings_of(const Report& report) {
         !probe.name.ends_with(" at start"))
       all.push_back({fmt::format("{} on {}", probe.name, focus.node->host), probe_text(probe, *focus.node)});
   }
-  if (focus.row) all.push_back({"Resource limits", focus.row->limits});
+  if (focus.program) all.push_back({"Resource limits", focus.program->limits});
   if (focus.process) all.push_back({"Other threads" + whose, threads_text(*focus.process)});
   std::erase_if(all, [](const Particular& item) { return item.text.empty(); });
   return all;

@@ -59,11 +59,8 @@ class StackMerger {
 // Without an allocation of the driver's, the mapping that the message starts in.
 std::optional<Span> home_of(const Buffer& buffer, std::uint64_t start, const Process& process) {
   if (buffer.place.allocation) return buffer.place.allocation->span;
-  if (!process.memory) return std::nullopt;
-  for (const Mapping& mapping : process.memory->mappings) {
-    if (mapping.span.holds(start)) return mapping.span;
-  }
-  return std::nullopt;
+  const auto mapping = process.memory ? process.memory->mappings.at(start) : std::nullopt;
+  return mapping ? std::optional(mapping->span) : std::nullopt;
 }
 
 }  // namespace

@@ -79,7 +79,7 @@ std::size_t thin(store::Record& record, const Diagnosis& diagnosis) {
   keep_if(record.allocations, thinned, [&](const store::Allocation& row, const Thinned&) {
     return touched.touches(row.process, row.address, row.bytes);
   });
-  keep_if(record.history, thinned, [](const store::History&, const Thinned&) { return false; });
+  keep_if(record.timelines, thinned, [](const store::Timeline&, const Thinned&) { return false; });
   return thinned.size();
 }
 

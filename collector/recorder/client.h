@@ -6,13 +6,20 @@
 
 #include "collector/recorder/descriptor.h"
 #include "collector/recorder/snapshot.h"
-#include "collector/store/rows.h"
 
 namespace inquest::recorder {
 
 // A process that has handed over its flight record, which stays readable after the process is gone.
 class Client {
  public:
+  struct Sample {
+    std::int64_t time = 0;
+    std::int64_t resident_bytes = 0;
+    std::int64_t gpu_bytes = 0;
+    std::int64_t requests = 0;
+    std::int64_t communicators = 0;
+  };
+
   // Null unless the file is a flight record of this build.
   static std::unique_ptr<Client> attach(pid_t pid, Descriptor file);
   Client(const Client&) = delete;
@@ -50,7 +57,7 @@ class Client {
 
   // Keeps a bounded number of samples, further apart as the process gets older.
   void sample_history();
-  [[nodiscard]] const std::vector<store::History>& history() const { return history_; }
+  [[nodiscard]] const std::vector<Sample>& history() const { return history_; }
 
  private:
   Client(pid_t pid, Descriptor file, flight::FlightRecord* record);
@@ -63,7 +70,7 @@ class Client {
   std::optional<int> wait_status_;
   Snapshot snapshot_;
   Word snapshot_end_ = 0;
-  std::vector<store::History> history_;
+  std::vector<Sample> history_;
   std::int64_t history_spacing_ = 0;
 };
 

@@ -53,7 +53,7 @@ void Inquiry::describe_all(std::span<Client* const> clients) {
     client->sample_history();
     store::Record& part = parts_[client->pid()];
     part = describe(*client, part.processes.empty() ? std::ssize(parts_) : part.processes[0].id, modules_,
-                    stacks_);
+                    stacks_, shared_);
     // A driver that is asked might upset a job that is to go on.
     if (has_driver(*client) && !is_snapshot()) unasked_.push_back(client);
     changed_ = true;
@@ -115,6 +115,7 @@ void Inquiry::write(bool with_names) {
   record.probes.push_back(listing_of(modules_.rows()));
   for (store::Probe& probe : record.probes) probe.node = kNodeId;
   for (const auto& [pid, part] : parts_) store::append(part, record);
+  shared_.copy_to(record);
   record.frames = stacks_.rows(with_names);
   record.modules = modules_.rows();
   try {

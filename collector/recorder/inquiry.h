@@ -46,6 +46,7 @@ class Inquiry {
   std::vector<store::Probe> at_start_;
   Modules& modules_;
   StackTable stacks_;
+  store::SharedRows shared_;
   std::map<pid_t, store::Record> parts_;
   std::optional<Probes> probes_;
   std::vector<Client*> unasked_;  // whose drivers have yet to be asked

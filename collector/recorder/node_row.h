@@ -1,6 +1,7 @@
 #pragma once
 
 #include "collector/recorder/client.h"
+#include "collector/store/rows.h"
 
 namespace inquest::recorder {
 

@@ -59,6 +59,10 @@ class Statement {
     for (const std::string& word : words) joined += word + '\0';
     sqlite3_bind_blob64(get(), ++column_, joined.data(), joined.size(), SQLITE_TRANSIENT);
   }
+  void bind(const Numbers& numbers) {
+    const std::string array = to_array(numbers);
+    sqlite3_bind_text64(get(), ++column_, array.data(), array.size(), SQLITE_TRANSIENT, SQLITE_UTF8);
+  }
   template <typename Value>
   void bind(const std::optional<Value>& value) {
     if (value) return bind(*value);
@@ -66,16 +70,9 @@ class Statement {
   }
 
   void read(Integer& value) { value = sqlite3_column_int64(get(), column_++); }
-  void read(std::string& text) {
-    const auto* bytes = static_cast<const char*>(sqlite3_column_blob(get(), column_));
-    text.assign(bytes ? bytes : "", sqlite3_column_bytes(get(), column_++));
-    text_read_ += text.size();
-  }
-  void read(Words& words) {
-    std::string joined;
-    read(joined);
-    words = split_words(joined);
-  }
+  void read(std::string& text) { text = next_bytes(); }
+  void read(Words& words) { words = split_words(next_bytes()); }
+  void read(Numbers& numbers) { numbers = from_array(next_bytes()); }
   template <typename Value>
   void read(std::optional<Value>& value) {
     if (sqlite3_column_type(get(), column_) != SQLITE_NULL) return read(value.emplace());
@@ -86,6 +83,13 @@ class Statement {
   [[nodiscard]] sqlite3_stmt* get() const { return handle_.get(); }
 
  private:
+  std::string_view next_bytes() {
+    const auto* bytes = static_cast<const char*>(sqlite3_column_blob(get(), column_));
+    const std::size_t size = sqlite3_column_bytes(get(), column_++);
+    text_read_ += size;
+    return {bytes, size};
+  }
+
   const Database& database_;
   std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_finalize)> handle_{nullptr, &sqlite3_finalize};
   int column_ = 0;

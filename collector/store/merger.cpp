@@ -8,19 +8,19 @@ namespace inquest::store {
 namespace {
 
 // A reference to nothing stays one: no row has the number 0.
-void follow(const std::map<Integer, Integer>& numbers, Integer& reference) {
+void follow(const std::unordered_map<Integer, Integer>& numbers, Integer& reference) {
   const auto found = numbers.find(reference);
   reference = found == numbers.end() ? 0 : found->second;
 }
 
-void follow(const std::map<Integer, Integer>& numbers, MaybeInteger& reference) {
+void follow(const std::unordered_map<Integer, Integer>& numbers, MaybeInteger& reference) {
   if (reference) follow(numbers, *reference);
   if (reference == 0) reference.reset();
 }
 
 template <typename Row>
-std::map<Integer, Integer> renumber(std::vector<Row>& rows, const std::vector<Row>& before) {
-  std::map<Integer, Integer> numbers;
+std::unordered_map<Integer, Integer> renumber(std::vector<Row>& rows, const std::vector<Row>& before) {
+  std::unordered_map<Integer, Integer> numbers;
   Integer last = std::ssize(before);
   for (Row& row : rows) {
     numbers[row.id] = ++last;
@@ -29,27 +29,26 @@ std::map<Integer, Integer> renumber(std::vector<Row>& rows, const std::vector<Ro
   return numbers;
 }
 
-}  // namespace
-
-Merger::Numbers Merger::take_modules(Record& record) {
-  Numbers numbers;
-  for (Module& module : std::exchange(record.modules, {})) {
-    const auto [known, added] =
-        modules_.try_emplace({module.path, module.build_id, module.problem}, std::ssize(modules_) + 1);
-    numbers[std::exchange(module.id, known->second)] = known->second;
-    if (added) merged_.modules.push_back(std::move(module));
+template <typename Row>
+std::unordered_map<Integer, Integer> share(std::vector<Row>& rows, DistinctRows<Row>& distinct) {
+  std::unordered_map<Integer, Integer> numbers;
+  for (Row& row : std::exchange(rows, {})) {
+    Integer& number = numbers[row.id];
+    number = distinct.add(std::move(row));
   }
   return numbers;
 }
 
-Merger::Numbers Merger::take_stacks(Record& record) {
-  const Numbers modules = take_modules(record);
+}  // namespace
+
+Merger::Renumbering Merger::take_stacks(Record& record) {
+  const Renumbering modules = share(record.modules, modules_);
   std::map<Integer, std::vector<Frame>> stacks;
   for (Frame& frame : std::exchange(record.frames, {})) {
     follow(modules, frame.module);
     stacks[frame.stack].push_back(std::move(frame));
   }
-  Numbers numbers;
+  Renumbering numbers;
   for (auto& [number, frames] : stacks) {
     std::vector<FrameKey> key;
     for (const Frame& row : frames)
@@ -63,10 +62,20 @@ Merger::Numbers Merger::take_stacks(Record& record) {
 }
 
 void Merger::add(Record record) {
-  const Numbers stacks = take_stacks(record);
-  const Numbers nodes = renumber(record.nodes, merged_.nodes);
-  const Numbers processes = renumber(record.processes, merged_.processes);
-  const Numbers calls = renumber(record.calls, merged_.calls);
+  const Renumbering stacks = take_stacks(record);
+  const Renumbering nodes = renumber(record.nodes, merged_.nodes);
+  const Renumbering processes = renumber(record.processes, merged_.processes);
+  const Renumbering calls = renumber(record.calls, merged_.calls);
+  const Renumbering programs = share(record.programs, shared_.programs);
+  const Renumbering variables = share(record.variables, shared_.variables);
+  const Renumbering regions = share(record.regions, shared_.regions);
+  for (Process& process : record.processes) {
+    follow(programs, process.program);
+    for (Integer& variable : process.variables) follow(variables, variable);
+  }
+  for (MemoryMap& map : record.memory_maps) {
+    for (Integer& region : map.regions) follow(regions, region);
+  }
   // A column's name says what it refers to.
   const auto relink = [&](auto& rows) {
     for (auto& row : rows) {
@@ -83,6 +92,12 @@ void Merger::add(Record record) {
     follow(stacks, thread.python_stack);
   }
   append(record, merged_);
+}
+
+Record Merger::take() {
+  shared_.copy_to(merged_);
+  merged_.modules = modules_.rows();
+  return std::move(merged_);
 }
 
 }  // namespace inquest::store

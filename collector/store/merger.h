@@ -5,25 +5,25 @@
 #include <tuple>
 #include <vector>
 
-#include "collector/store/rows.h"
+#include "collector/store/shared_rows.h"
 
 namespace inquest::store {
 
-// Joins records into one, with new numbers. Equal modules and equal stacks are kept once.
+// Joins records into one, with new numbers. What they have in common is kept once.
 class Merger {
  public:
   void add(Record record);
-  Record take() { return std::move(merged_); }
+  Record take();
 
  private:
-  using Numbers = std::map<Integer, Integer>;  // old to new
+  using Renumbering = std::unordered_map<Integer, Integer>;  // old to new
   using FrameKey = std::tuple<MaybeInteger, MaybeInteger, MaybeText, MaybeText, MaybeInteger, Integer>;
 
-  Numbers take_modules(Record& record);
-  Numbers take_stacks(Record& record);
+  Renumbering take_stacks(Record& record);
 
   Record merged_;
-  std::map<std::tuple<std::string, std::string, MaybeText>, Integer> modules_;
+  SharedRows shared_;
+  DistinctRows<Module> modules_;
   std::map<std::vector<FrameKey>, Integer> stacks_;
 };
 

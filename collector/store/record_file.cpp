@@ -4,6 +4,7 @@
 #include <sqlite3.h>
 
 #include <cerrno>
+#include <charconv>
 #include <climits>
 #include <cstring>
 #include <filesystem>
@@ -11,6 +12,7 @@
 #include <memory>
 #include <utility>
 
+#include "collector/store/by_id.h"
 #include "collector/store/database.h"
 #include "schema_text.h"
 
@@ -24,6 +26,7 @@ constexpr Integer kVersion = 1;
 constexpr std::string_view kMagic{"SQLite format 3\0", 16};
 constexpr std::size_t kHeaderBytes = 100;
 constexpr std::uintmax_t kLargestFile = std::uintmax_t{16} << 30;
+constexpr std::uintmax_t kMostSharing = 1000;
 
 template <typename Row>
 constexpr std::size_t kColumns = std::tuple_size_v<decltype(Row::columns(std::declval<Row&>()))>;
@@ -96,6 +99,26 @@ std::string immutable_uri(const std::string& path) {
   return uri + "?immutable=1";
 }
 
+// A small file could give each of many processes one huge variable.
+void check_sharing(const Record& record, std::uintmax_t file_size) {
+  const ById programs(record.programs);
+  const ById variables(record.variables);
+  std::uintmax_t bytes = 0;
+  for (const Process& process : record.processes) {
+    for (const Integer id : process.variables) {
+      if (const Variable* variable = variables.find(id))
+        bytes += variable->name.size() + variable->value.size();
+    }
+    if (const Program* program = programs.find(process.program)) {
+      bytes += program->limits.size() + program->command.size();
+      for (const MaybeText* text : {&program->mpi_library, &program->mpi_version})
+        bytes += *text ? (*text)->size() : 0;
+    }
+  }
+  if (bytes > file_size * kMostSharing)
+    throw StoreError("what its processes share expands past the limit of 1,000 times the size of the file");
+}
+
 enum class Tables { all, nodes };
 
 Record read_rows(const Database& database, std::uintmax_t file_size, Tables tables = Tables::all) {
@@ -114,6 +137,7 @@ Record read_rows(const Database& database, std::uintmax_t file_size, Tables tabl
     } else {
       std::apply([&](auto&... rows) { (select(database, file_size, rows), ...); }, Record::tables(record));
     }
+    check_sharing(record, file_size);
     if (record.nodes.empty()) throw StoreError("it names no node");
     return record;
   } catch (const StoreError& error) {
@@ -137,6 +161,35 @@ Words split_words(std::string_view joined) {
     joined.remove_prefix(std::min(joined.size(), words.back().size() + 1));
   }
   return words;
+}
+
+std::string to_array(const Numbers& numbers) {
+  std::string array = "[";
+  for (const Integer number : numbers) {
+    if (array.size() > 1) array += ',';
+    const fmt::format_int digits(number);
+    array.append(digits.data(), digits.size());
+  }
+  return array += ']';
+}
+
+// Most of a large job's bytes pass through here, where a JSON library would take ten times as long.
+Numbers from_array(std::string_view array) {
+  const auto check = [](bool holds) {
+    if (!holds) throw StoreError("a list is not an array of integers");
+  };
+  check(array.starts_with('[') && array.ends_with(']'));
+  if (array.size() == 2) return {};
+  thread_local Numbers numbers;
+  numbers.resize(std::max(numbers.size(), array.size() / 2));
+  Integer* next = numbers.data();
+  const char* const last = &array.back();
+  for (const char* at = array.data(); at != last; ++next) {
+    const auto [end, error] = std::from_chars(at + 1, last, *next);
+    check(error == std::errc() && (*end == ',' || end == last));
+    at = end;
+  }
+  return {numbers.data(), next};
 }
 
 void append(const Record& more, Record& to) {

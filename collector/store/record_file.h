@@ -19,6 +19,10 @@ class StoreError : public std::runtime_error {
 // Words that each end in a NUL, as in /proc/PID/cmdline.
 Words split_words(std::string_view joined);
 
+// To and from JSON, as SQLite's own functions write it. Other text throws StoreError.
+std::string to_array(const Numbers& numbers);
+Numbers from_array(std::string_view array);
+
 // Adds the rows as they are, without renumbering them.
 void append(const Record& more, Record& to);
 

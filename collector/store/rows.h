@@ -16,6 +16,9 @@ using MaybeText = std::optional<std::string>;
 // Stored as a blob, each word ended by a NUL.
 using Words = std::vector<std::string>;
 
+// Stored as a JSON array.
+using Numbers = std::vector<Integer>;
+
 struct Node {
   static constexpr auto kTable = "node";
   Integer id = 0;
@@ -47,6 +50,18 @@ struct Probe {
   }
 };
 
+struct Program {
+  static constexpr auto kTable = "program";
+  Integer id = 0;
+  Words command;
+  std::string limits;
+  MaybeText mpi_library;
+  MaybeText mpi_version;
+  static auto columns(auto& row) {
+    return std::tie(row.id, row.command, row.limits, row.mpi_library, row.mpi_version);
+  }
+};
+
 struct Process {
   static constexpr auto kTable = "process";
   Integer id = 0;
@@ -54,8 +69,8 @@ struct Process {
   Integer pid = 0;
   MaybeInteger rank;
   MaybeInteger ranks;
-  Words command;
-  std::string limits;
+  Integer program = 0;
+  Numbers variables;
   std::string fate;
   Integer time = 0;
   MaybeInteger signal;
@@ -69,40 +84,43 @@ struct Process {
   MaybeText exception_message;
   std::string mpi_phase;
   MaybeInteger mpi_started;
-  MaybeText mpi_library;
-  MaybeText mpi_version;
   MaybeInteger mpi_cuda_support;
   Integer open_requests = 0;
   Integer cuda_started = 0;
   Integer gpu_bytes = 0;
   Integer gpu_history_whole = 0;
   static auto columns(auto& row) {
-    return std::tie(row.id, row.node, row.pid, row.rank, row.ranks, row.command, row.limits, row.fate,
+    return std::tie(row.id, row.node, row.pid, row.rank, row.ranks, row.program, row.variables, row.fate,
                     row.time, row.signal, row.signal_code, row.fault_address, row.fault_access,
                     row.stack_pointer, row.exit_status, row.stuck, row.exception_type, row.exception_message,
-                    row.mpi_phase, row.mpi_started, row.mpi_library, row.mpi_version, row.mpi_cuda_support,
-                    row.open_requests, row.cuda_started, row.gpu_bytes, row.gpu_history_whole);
+                    row.mpi_phase, row.mpi_started, row.mpi_cuda_support, row.open_requests, row.cuda_started,
+                    row.gpu_bytes, row.gpu_history_whole);
   }
 };
 
-struct Environment {
-  static constexpr auto kTable = "environment";
-  Integer process = 0;
+struct Variable {
+  static constexpr auto kTable = "variable";
+  Integer id = 0;
   std::string name;
   std::string value;
-  static auto columns(auto& row) { return std::tie(row.process, row.name, row.value); }
+  static auto columns(auto& row) { return std::tie(row.id, row.name, row.value); }
 };
 
-struct Mapping {
-  static constexpr auto kTable = "mapping";
-  Integer process = 0;
-  Integer start = 0;
+struct Region {
+  static constexpr auto kTable = "region";
+  Integer id = 0;
   Integer bytes = 0;
   std::string permissions;
   std::string path;
-  static auto columns(auto& row) {
-    return std::tie(row.process, row.start, row.bytes, row.permissions, row.path);
-  }
+  static auto columns(auto& row) { return std::tie(row.id, row.bytes, row.permissions, row.path); }
+};
+
+struct MemoryMap {
+  static constexpr auto kTable = "memory_map";
+  Integer process = 0;
+  Numbers regions;
+  Numbers gaps;
+  static auto columns(auto& row) { return std::tie(row.process, row.regions, row.gaps); }
 };
 
 struct Module {
@@ -287,16 +305,16 @@ struct FailedCopy {
   }
 };
 
-struct History {
-  static constexpr auto kTable = "history";
+struct Timeline {
+  static constexpr auto kTable = "timeline";
   Integer process = 0;
-  Integer time = 0;
-  Integer resident_bytes = 0;
-  Integer gpu_bytes = 0;
-  Integer requests = 0;
-  Integer communicators = 0;
+  Numbers times;
+  Numbers resident_bytes;
+  Numbers gpu_bytes;
+  Numbers requests;
+  Numbers communicators;
   static auto columns(auto& row) {
-    return std::tie(row.process, row.time, row.resident_bytes, row.gpu_bytes, row.requests,
+    return std::tie(row.process, row.times, row.resident_bytes, row.gpu_bytes, row.requests,
                     row.communicators);
   }
 };
@@ -305,9 +323,11 @@ struct History {
 struct Record {
   std::vector<Node> nodes;
   std::vector<Probe> probes;
+  std::vector<Program> programs;
   std::vector<Process> processes;
-  std::vector<Environment> environment;
-  std::vector<Mapping> mappings;
+  std::vector<Variable> variables;
+  std::vector<Region> regions;
+  std::vector<MemoryMap> memory_maps;
   std::vector<Module> modules;
   std::vector<Frame> frames;
   std::vector<Thread> threads;
@@ -321,12 +341,12 @@ struct Record {
   std::vector<KernelFault> kernel_faults;
   std::vector<Violation> violations;
   std::vector<FailedCopy> failed_copies;
-  std::vector<History> history;
+  std::vector<Timeline> timelines;
   static auto tables(auto& all) {
-    return std::tie(all.nodes, all.probes, all.processes, all.environment, all.mappings, all.modules,
-                    all.frames, all.threads, all.calls, all.buffers, all.communicators, all.allocations,
-                    all.pointers, all.cuda_errors, all.launches, all.kernel_faults, all.violations,
-                    all.failed_copies, all.history);
+    return std::tie(all.nodes, all.probes, all.programs, all.processes, all.variables, all.regions,
+                    all.memory_maps, all.modules, all.frames, all.threads, all.calls, all.buffers,
+                    all.communicators, all.allocations, all.pointers, all.cuda_errors, all.launches,
+                    all.kernel_faults, all.violations, all.failed_copies, all.timelines);
   }
 };
 

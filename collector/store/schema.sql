@@ -1,6 +1,8 @@
 -- A record of Inquest: what one or more nodes saw of a failed job.
 -- Times are nanoseconds since 1970 by the node's own clock. Addresses are in the process's own address
 -- space; printf('%#x', address) shows one. NULL means "not known", never "none".
+-- What processes have in common is stored once, and their long lists are JSON arrays of integers. The views
+-- at the end give those as rows: environment, mapping and history.
 
 PRAGMA application_id = 0x494e5153;
 PRAGMA user_version = 1;
@@ -28,14 +30,22 @@ CREATE TABLE probe (
   output TEXT NOT NULL
 );
 
+CREATE TABLE program (
+  id INTEGER PRIMARY KEY,
+  command BLOB NOT NULL,      -- each word ended by a NUL
+  limits TEXT NOT NULL,       -- as in /proc/PID/limits
+  mpi_library TEXT,
+  mpi_version TEXT            -- from MPI_Get_library_version
+);
+
 CREATE TABLE process (
   id INTEGER PRIMARY KEY,
   node INTEGER NOT NULL REFERENCES node,
   pid INTEGER NOT NULL,
   rank INTEGER,
   ranks INTEGER,
-  command BLOB NOT NULL,      -- each word ended by a NUL
-  limits TEXT NOT NULL,       -- as in /proc/PID/limits
+  program INTEGER NOT NULL REFERENCES program,
+  variables TEXT NOT NULL,    -- an array of IDs: its environment
   fate TEXT NOT NULL,         -- signal, exit, mpi_abort, vanished (no last word, as after SIGKILL) or alive
   time INTEGER NOT NULL,      -- of its end, or of the look at it
   signal INTEGER,             -- also if the signal's handler then exited
@@ -49,8 +59,6 @@ CREATE TABLE process (
   exception_message TEXT,
   mpi_phase TEXT NOT NULL,    -- none (MPI_Init was not seen), starting, running or finalized
   mpi_started INTEGER,        -- when MPI_Init returned: about the same moment on every node
-  mpi_library TEXT,
-  mpi_version TEXT,           -- from MPI_Get_library_version
   mpi_cuda_support INTEGER,   -- from MPIX_Query_cuda_support
   open_requests INTEGER NOT NULL,
   cuda_started INTEGER NOT NULL,
@@ -59,18 +67,24 @@ CREATE TABLE process (
 );
 
 -- Only variables that bear on MPI, GPUs, loading and the scheduler.
-CREATE TABLE environment (
-  process INTEGER NOT NULL REFERENCES process,
+CREATE TABLE variable (
+  id INTEGER PRIMARY KEY,
   name TEXT NOT NULL,
   value TEXT NOT NULL
 );
 
-CREATE TABLE mapping (
-  process INTEGER NOT NULL REFERENCES process,
-  start INTEGER NOT NULL,
+-- A line of /proc/PID/maps, apart from its address.
+CREATE TABLE region (
+  id INTEGER PRIMARY KEY,
   bytes INTEGER NOT NULL,
   permissions TEXT NOT NULL,
   path TEXT NOT NULL
+);
+
+CREATE TABLE memory_map (
+  process INTEGER NOT NULL REFERENCES process,
+  regions TEXT NOT NULL,      -- an array of IDs, by address
+  gaps TEXT NOT NULL          -- an array: the bytes before each, from the end of the last or from address 0
 );
 
 -- Executables and libraries that a process had loaded.
@@ -212,12 +226,26 @@ CREATE TABLE failed_copy (
   bytes INTEGER NOT NULL
 );
 
--- Up to 64 samples over the life of a process.
-CREATE TABLE history (
+-- Up to 64 samples over the life of a process, in five arrays of one length.
+CREATE TABLE timeline (
   process INTEGER NOT NULL REFERENCES process,
-  time INTEGER NOT NULL,
-  resident_bytes INTEGER NOT NULL,
-  gpu_bytes INTEGER NOT NULL,
-  requests INTEGER NOT NULL,
-  communicators INTEGER NOT NULL
+  times TEXT NOT NULL,
+  resident_bytes TEXT NOT NULL,
+  gpu_bytes TEXT NOT NULL,
+  requests TEXT NOT NULL,
+  communicators TEXT NOT NULL
 );
+
+CREATE VIEW environment (process, name, value) AS
+  SELECT process.id, name, variable.value
+  FROM process, json_each(variables) AS entry JOIN variable ON variable.id = entry.value;
+
+CREATE VIEW mapping (process, start, bytes, permissions, path) AS
+  SELECT process, sum(json_extract(gaps, fullkey) + bytes) OVER (PARTITION BY process ORDER BY key) - bytes,
+         bytes, permissions, region.path
+  FROM memory_map, json_each(regions) JOIN region ON region.id = value;
+
+CREATE VIEW history (process, time, resident_bytes, gpu_bytes, requests, communicators) AS
+  SELECT process, value, json_extract(resident_bytes, fullkey), json_extract(gpu_bytes, fullkey),
+         json_extract(requests, fullkey), json_extract(communicators, fullkey)
+  FROM timeline, json_each(times);

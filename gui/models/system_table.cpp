@@ -66,7 +66,7 @@ class Stocktaker {
     }
   }
 
-  // Returns whether there were any: of a large job, most memory maps are not read.
+  // Returns whether there were any: a large job's bundle leaves most of them out.
   bool add_libraries(const Memory& memory, const std::string& host) {
     bool any = false;
     for (const Mapping& mapping : memory.mappings) {

@@ -17,6 +17,7 @@ from sampling import INQUEST, SOURCE, Row, Run, expect, kept, run
 from texts import ticket, timed
 
 PER_NODE = 64
+RANK_VARIABLES = ("OMPI_COMM_WORLD_RANK", "PMIX_RANK", "OMPI_MCA_ess_base_vpid")
 WAITS_LIKE_RANK_1 = """
     CREATE TEMP VIEW crashed AS SELECT id FROM process WHERE rank = 0;
     CREATE TEMP VIEW waiting AS SELECT id FROM process WHERE rank = 1;
@@ -56,7 +57,9 @@ def write_nodes(ranks: int, folder: Path) -> None:
                 DELETE FROM process WHERE rank + {first} >= {ranks};
                 UPDATE process SET rank = rank + {first}, ranks = {ranks};
                 UPDATE communicator SET rank = rank + {first}, size = {ranks} WHERE size > 1;
-                UPDATE environment SET value = {math.ceil(ranks / PER_NODE)} WHERE name = 'OMPI_MCA_orte_num_nodes'""")
+                UPDATE variable SET value = value + {first}
+                WHERE name IN {RANK_VARIABLES};
+                UPDATE variable SET value = {math.ceil(ranks / PER_NODE)} WHERE name = 'OMPI_MCA_orte_num_nodes'""")
 
 
 def folder_of(ranks: int) -> Path:
@@ -67,6 +70,18 @@ def bundled(folder: Path, bundle: Path) -> Run:
     result = run([INQUEST, "report", "-o", bundle, folder])
     expect(result.output.startswith("Rank 0 "), f"the bundle's verdict is {result.output}")
     return result
+
+
+def renumber_variables(database: sqlite3.Connection) -> None:
+    """Each repeated process gets variables with its own rank."""
+    names = dict(database.execute(f"SELECT id, name FROM variable WHERE name IN {RANK_VARIABLES}"))
+    database.execute("BEGIN")
+    for process, rank, ids in database.execute(
+            f"SELECT id, rank, variables FROM process WHERE id > {16 * PER_NODE}").fetchall():
+        own = [database.execute("INSERT INTO variable (name, value) VALUES (?, ?)", (names[each], rank)).lastrowid
+               if each in names else each for each in json.loads(ids)]
+        database.execute("UPDATE process SET variables = json(?) WHERE id = ?", (json.dumps(own), process))
+    database.execute("COMMIT")
 
 
 def write_merged(ranks: int, path: Path) -> None:
@@ -94,10 +109,11 @@ def write_merged(ranks: int, path: Path) -> None:
                 values = ", ".join(changed.get(column, f'"{column}"') for column in columns)
                 database.execute(f"""INSERT INTO {table} WITH one AS MATERIALIZED (SELECT * FROM {table} WHERE {key} {last[kind]})
                                      SELECT {values} FROM copy CROSS JOIN one""")
+        renumber_variables(database)
         database.executescript(f"""
             DELETE FROM process WHERE rank >= {ranks};
             UPDATE process SET ranks = {ranks};
-            UPDATE environment SET value = {nodes} WHERE name = 'OMPI_MCA_orte_num_nodes'""")
+            UPDATE variable SET value = {nodes} WHERE name = 'OMPI_MCA_orte_num_nodes'""")
 
 
 def diagnosed(case: Path, ranks: int) -> Run:

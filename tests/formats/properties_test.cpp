@@ -156,6 +156,11 @@ void fill(std::string& value, Random& random) {
   for (char& letter : value) letter = static_cast<char>(1 + (random() % 255));
 }
 
+void fill(store::Numbers& numbers, Random& random) {
+  numbers.resize(random() % 4);
+  for (store::Integer& number : numbers) fill(number, random);
+}
+
 void fill(store::Words& words, Random& random) {
   words.resize(random() % 4);
   for (std::string& word : words) fill(word, random);

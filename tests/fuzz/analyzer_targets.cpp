@@ -58,6 +58,12 @@ void change(std::string& value, std::string_view& input) {
   input.remove_prefix(value.size());
 }
 
+void change(store::Numbers& numbers, std::string_view& input) {
+  const std::size_t place = take<std::uint16_t>(input) % (numbers.size() + 1);
+  if (place == numbers.size() || take<std::uint8_t>(input) % 8 == 0) numbers.resize(place + 1);
+  change(numbers[place], input);
+}
+
 void change(store::Words& words, std::string_view& input) {
   words.resize(take<std::uint8_t>(input) % 6);
   if (!words.empty()) change(words.back(), input);

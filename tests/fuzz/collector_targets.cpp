@@ -69,7 +69,9 @@ void flight_record(std::string_view input) {
   static Modules modules;
   StackTable stacks;
   client->refresh_snapshot();
-  store::Record rows = describe(*client, 1, modules, stacks);
+  store::SharedRows shared;
+  store::Record rows = describe(*client, 1, modules, stacks, shared);
+  shared.copy_to(rows);
   client->set_pointer_queries(addresses_of_interest(rows));
   rows.pointers = driver_answers(*client, 1);
   rows.frames = stacks.rows(true);

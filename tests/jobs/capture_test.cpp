@@ -141,7 +141,7 @@ TEST_F(Capture, APersonCanQueryTheRecordAndFindsNoSecret) {
   EXPECT_EQ(workspace.query("SELECT DISTINCT value FROM environment WHERE name = 'UCX_LOG_LEVEL'"),
             "error\n");
   EXPECT_EQ(
-      workspace.query("SELECT DISTINCT limits LIKE '%Max locked memory%' FROM process; PRAGMA user_version"),
+      workspace.query("SELECT DISTINCT limits LIKE '%Max locked memory%' FROM program; PRAGMA user_version"),
       "1\n1\n");
   EXPECT_EQ(workspace.query("SELECT output LIKE 'PRETTY_NAME=%glibc 2.%' FROM probe WHERE name = 'platform'"),
             "1\n");

@@ -72,14 +72,8 @@ std::optional<bool> overruns(const Memory& memory, const Buffer& buffer, const S
 
 }  // namespace
 
-const Mapping* mapping_at(const Memory& memory, std::uint64_t address) {
-  const auto found = std::ranges::upper_bound(memory.mappings, address, {},
-                                              [](const Mapping& mapping) { return mapping.span.end; });
-  return found != memory.mappings.end() && found->span.holds(address) ? &*found : nullptr;
-}
-
 Place place_of(const Memory& memory, std::uint64_t address, std::uint64_t order) {
-  const Mapping* mapping = mapping_at(memory, address);
+  const std::optional<Mapping> mapping = memory.mappings.at(address);
   Place place{.readable = mapping && mapping->permissions.starts_with('r'),
               .writable = mapping && mapping->permissions.find('w') != std::string::npos};
   const Allocation* answer = driver_answer(memory, address);

@@ -10,7 +10,4 @@ namespace inquest {
 Place place_of(const Memory& memory, std::uint64_t address,
                std::uint64_t order = std::numeric_limits<std::uint64_t>::max());
 
-// Null if nothing is mapped there.
-const Mapping* mapping_at(const Memory& memory, std::uint64_t address);
-
 }  // namespace inquest

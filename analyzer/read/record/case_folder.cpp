@@ -3,15 +3,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <map>
+#include <set>
 #include <thread>
 #include <utility>
 
 #include "analyzer/case/work_ahead.h"
 #include "analyzer/read/input_error.h"
 #include "analyzer/read/record/read_record.h"
-#include "analyzer/read/record/touched_memory.h"
 #include "collector/store/record_file.h"
 
 namespace inquest {
@@ -56,32 +57,22 @@ std::vector<fs::path> files_of(const fs::path& folder) {
   return files;
 }
 
-// Memory maps are two thirds of a record.
-store::Record load_lean(const std::string& path) {
-  constexpr store::Integer kLargeJob = 4096;
-  store::Record record = load(path);
-  // A failed copy is about a peer's memory too.
-  if (!record.failed_copies.empty()) return record;
-  TouchedMemory(record).drop_other_mappings(record, [](const store::Process& row) {
-    return row.ranks.value_or(0) > kLargeJob && row.fate == "alive";
-  });
-  return record;
-}
-
 // A batch job may send several launches to one folder. Mixing them would show ranks twice.
 std::vector<std::string> of_latest_launch(const std::vector<std::string>& files,
                                           std::vector<InputError>& damaged,
                                           std::vector<std::string>& warnings) {
   std::vector<std::pair<std::string, store::Node>> nodes;
   std::map<std::string, store::Node> latest;
-  for (const std::string& file : files) {
-    try {
-      const store::Node& node = nodes.emplace_back(file, store::read_first_node(file)).second;
-      if (node.started >= latest[node.host].started) latest[node.host] = node;
-    } catch (const store::StoreError& error) {
-      damaged.emplace_back(file, error.what());
-    }
-  }
+  work_ahead(
+      files.size(), [&](std::size_t index) { return store::read_first_node(files[index]); },
+      [&](std::size_t index, std::future<store::Node>& first) {
+        try {
+          const store::Node& node = nodes.emplace_back(files[index], first.get()).second;
+          if (node.started >= latest[node.host].started) latest[node.host] = node;
+        } catch (const store::StoreError& error) {
+          damaged.emplace_back(files[index], error.what());
+        }
+      });
   std::vector<std::string> chosen;
   for (const auto& [path, node] : nodes) {
     if (node.job == latest[node.host].job) {
@@ -94,11 +85,11 @@ std::vector<std::string> of_latest_launch(const std::vector<std::string>& files,
   return chosen;
 }
 
-}  // namespace
-
-std::vector<std::string> read_case_folder(
-    const fs::path& folder, std::vector<std::string>& warnings,
-    const std::function<void(const std::string&, store::Record)>& take) {
+// `prepare` gets each record on some other thread, with its place among those that can be read, as far as
+// that is known by then. `take` gets the results in order.
+template <typename Prepare, typename Take>
+std::vector<std::string> read_folder(const fs::path& folder, std::vector<std::string>& warnings,
+                                     Prepare prepare, Take take) {
   std::vector<std::string> logs;
   std::vector<std::string> records;
   for (const fs::path& file : files_of(folder)) {
@@ -110,26 +101,47 @@ std::vector<std::string> read_case_folder(
 
   std::vector<InputError> damaged;
   records = of_latest_launch(records, damaged, warnings);
-  bool any_good = false;
+  std::atomic<std::size_t> skipped = 0;
   work_ahead(
-      records.size(), [&](std::size_t index) { return load_lean(records[index]); },
-      [&](std::size_t index, std::future<store::Record>& record) {
+      records.size(), [&](std::size_t index) { return prepare(load(records[index]), index - skipped); },
+      [&](std::size_t index, auto& prepared) {
         try {
-          take(records[index], record.get());
-          any_good = true;
+          take(records[index], prepared.get());
         } catch (const InputError& error) {
           damaged.push_back(error);
+          ++skipped;
         }
       });
-  if (!any_good && !damaged.empty()) throw damaged.front();
+  if (skipped == records.size() && !damaged.empty()) throw damaged.front();
   for (const InputError& error : damaged) warnings.emplace_back(error.what());
   return logs;
 }
 
+}  // namespace
+
+std::vector<std::string> read_case_folder(
+    const fs::path& folder, std::vector<std::string>& warnings,
+    const std::function<void(const std::string&, store::Record)>& take) {
+  return read_folder(folder, warnings, [](store::Record record, std::size_t) { return record; }, take);
+}
+
 std::vector<std::string> read_case_folder(const fs::path& folder, Case& into) {
-  return read_case_folder(folder, into.warnings, [&](const std::string& path, const store::Record& record) {
-    add_record(record, path, into);
-  });
+  std::set<std::string> hosts;
+  for (const Node& node : into.nodes) hosts.insert(node.host);
+  const auto prepare = [first = into.sources.size()](const store::Record& record, std::size_t place) {
+    const auto source = static_cast<std::uint32_t>(first + place);
+    return std::pair(source, case_of(record, {source}));
+  };
+  return read_folder(folder, into.warnings, prepare,
+                     [&](const std::string& path, std::pair<std::uint32_t, Case> prepared) {
+                       auto& [source, part] = prepared;
+                       // Not so for a host's second file, or just after a damaged one.
+                       bool fits = source == into.sources.size();
+                       for (const Node& node : part.nodes) fits &= hosts.insert(node.host).second;
+                       if (!fits) return read_case_file(path, into);
+                       into.add_source(path);
+                       join(std::move(part), into);
+                     });
 }
 
 void read_case_file(const std::string& path, Case& into) {

@@ -17,8 +17,7 @@ inline constexpr const char* kOutputLog = "output.log";
 // ones is a warning. Throws InputError.
 std::vector<std::string> read_case_folder(const std::filesystem::path& folder, Case& into);
 
-// The same, but hands each node's record to `take`, one at a time. In a job of thousands of ranks, those that
-// were still alive come without the mappings that no diagnosis asks about.
+// The same, but hands each node's record to `take`, one at a time.
 std::vector<std::string> read_case_folder(const std::filesystem::path& folder,
                                           std::vector<std::string>& warnings,
                                           const std::function<void(const std::string&, store::Record)>& take);

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <unordered_map>
 
 #include "analyzer/read/record/stacks.h"
+#include "collector/store/by_id.h"
 
 namespace inquest::record {
 namespace {
@@ -31,9 +31,55 @@ Progress progress_of(const std::string& name) {
   return static_cast<Progress>(std::ranges::find(kNames, name) - kNames.begin());
 }
 
+// The regions of one file, which all its memory maps share.
+class Regions {
+ public:
+  explicit Regions(const std::vector<store::Region>& rows) : ids_(rows) {
+    regions_->reserve(rows.size());
+    for (const store::Region& row : rows) {
+      regions_->push_back({static_cast<std::uint64_t>(row.bytes), row.permissions, row.path});
+      of_driver_.push_back(row.path.find("/libcuda.so") != std::string::npos ? 1 : 0);
+    }
+  }
+
+  void read(const store::MemoryMap& row, Memory& memory) {
+    std::vector<std::uint32_t> order(std::min(row.regions.size(), row.gaps.size()));
+    jumps_.clear();
+    std::uint64_t address = 0;
+    std::size_t count = 0;
+    for (; count < order.size(); ++count) {
+      const auto index = ids_.index(row.regions[count]);
+      if (!index) break;
+      address += row.gaps[count];
+      if (count == 0 || row.gaps[count] != 0) jumps_.push_back({count, address});
+      order[count] = *index;
+      address += (*regions_)[*index].bytes;
+      memory.has_driver |= of_driver_[*index] != 0;
+    }
+    // Beyond a missing region no address is known, and so none may pass for unmapped.
+    memory.mappings_current &= count == row.regions.size();
+    order.resize(count);
+    memory.mappings = MemoryMap(regions_, std::move(order), jumps_);
+  }
+
+ private:
+  store::ById<store::Region> ids_;
+  std::shared_ptr<MemoryMap::Regions> regions_ = std::make_shared<MemoryMap::Regions>();
+  std::vector<std::uint8_t> of_driver_;
+  std::vector<MemoryMap::Jump> jumps_;
+};
+
+std::vector<Sample> samples_of(const store::Timeline& row) {
+  std::vector<Sample> samples(std::min({row.times.size(), row.resident_bytes.size(), row.gpu_bytes.size(),
+                                        row.requests.size(), row.communicators.size()}));
+  for (std::size_t at = 0; at < samples.size(); ++at)
+    samples[at] = {row.times[at], row.resident_bytes[at], row.gpu_bytes[at], row.requests[at],
+                   row.communicators[at]};
+  return samples;
+}
+
 // A process while its rows are being gathered.
 struct Draft {
-  const store::Process* row = nullptr;
   Memory memory;
   Activity activity;
   std::vector<const store::Thread*> threads;
@@ -42,68 +88,77 @@ struct Draft {
 
 class Reader {
  public:
-  explicit Reader(const store::Record& record) : record_(record), stacks_(record) {
-    for (const store::Process& row : record.processes) drafts_[row.id].row = &row;
-    for (const store::Thread& row : record.threads) drafts_[row.process].threads.push_back(&row);
+  explicit Reader(const store::Record& record)
+      : record_(record), stacks_(record), ids_(record.processes), drafts_(record.processes.size() + 1) {
+    for (const store::Thread& row : record.threads) {
+      Draft& draft = draft_of(row.process);
+      draft.threads.push_back(&row);
+      draft.memory.mappings_current = true;
+    }
     read_memory();
     read_calls();
     read_activity();
   }
 
-  std::map<store::Integer, Process> finish(Origin origin) {
-    std::map<store::Integer, Process> processes;
-    for (auto& [id, draft] : drafts_) {
-      if (draft.row) processes[id] = finish(draft, origin);
-    }
+  std::vector<Process> finish(Origin origin) {
+    std::vector<Process> processes;
+    processes.reserve(record_.processes.size());
+    for (const store::Process& row : record_.processes)
+      processes.push_back(finish(row, drafts_[processes.size()], origin));
     return processes;
   }
 
  private:
+  // The last draft takes the rows that refer to nothing.
+  Draft& draft_of(store::Integer process) {
+    return drafts_[ids_.index(process).value_or(drafts_.size() - 1)];
+  }
+
   void read_memory() {
-    for (const store::Mapping& row : record_.mappings) {
-      Memory& memory = drafts_[row.process].memory;
-      memory.mappings.push_back({span_of(row.start, row.bytes), row.permissions, row.path});
-      memory.has_driver |= row.path.find("/libcuda.so") != std::string::npos;
-    }
+    Regions regions(record_.regions);
+    for (const store::MemoryMap& row : record_.memory_maps) regions.read(row, draft_of(row.process).memory);
     for (const store::Allocation& row : record_.allocations) {
-      Memory& memory = drafts_[row.process].memory;
+      Memory& memory = draft_of(row.process).memory;
       (row.freed ? memory.freed : memory.live)
           .push_back({span_of(row.address, row.bytes), location_of(row.memory), narrowed<int>(row.gpu),
                       row.call, stacks_.get(row.site), static_cast<std::uint64_t>(row.born), row.freed,
                       stacks_.get(row.freed_site)});
     }
     for (const store::Pointer& row : record_.pointers) {
-      drafts_[row.process].memory.driver_answers.emplace_back(
-          row.address,
-          Allocation{span_of(row.start, row.bytes), location_of(row.memory), narrowed<int>(row.gpu)});
+      draft_of(row.process)
+          .memory.driver_answers.emplace_back(
+              row.address,
+              Allocation{span_of(row.start, row.bytes), location_of(row.memory), narrowed<int>(row.gpu)});
     }
     for (const store::Violation& row : record_.violations) {
-      drafts_[row.process].memory.violations.push_back({row.kind, static_cast<std::uint64_t>(row.address),
-                                                        row.other_address, row.call.value_or(""),
-                                                        stacks_.get(row.site), row.work.value_or("")});
+      draft_of(row.process)
+          .memory.violations.push_back({row.kind, static_cast<std::uint64_t>(row.address), row.other_address,
+                                        row.call.value_or(""), stacks_.get(row.site), row.work.value_or("")});
     }
     for (const store::FailedCopy& row : record_.failed_copies) {
-      drafts_[row.process].memory.failed_copies.push_back({static_cast<int>(row.error), row.time,
-                                                           span_of(row.local, row.bytes), row.remote_pid,
-                                                           span_of(row.remote, row.bytes)});
+      draft_of(row.process)
+          .memory.failed_copies.push_back({static_cast<int>(row.error), row.time,
+                                           span_of(row.local, row.bytes), row.remote_pid,
+                                           span_of(row.remote, row.bytes)});
     }
   }
 
   void read_calls() {
-    std::unordered_map<store::Integer, std::pair<const store::Call*, std::size_t>> calls;
+    const store::ById calls(record_.calls);
+    std::vector<std::size_t> places;  // of each among its process's calls
     for (const store::Call& row : record_.calls) {
-      Draft& draft = drafts_[row.process];
-      calls[row.id] = {&row, draft.activity.calls.size()};
+      Draft& draft = draft_of(row.process);
+      places.push_back(draft.activity.calls.size());
       draft.activity.calls.push_back({row.name, stacks_.get(row.site), progress_of(row.progress),
                                       row.communicator.value_or(""), row.sequence});
       if (row.progress == "in_call" && !draft.tid_in_mpi) draft.tid_in_mpi = row.tid;
     }
     for (const store::Buffer& row : record_.buffers) {
-      const auto found = calls.find(row.call);
-      if (found == calls.end()) continue;
-      const auto [call_row, index] = found->second;
-      Draft& draft = drafts_[call_row->process];
-      Call& call = draft.activity.calls[index];
+      const auto index = calls.index(row.call);
+      if (!index) continue;
+      const store::Call& call_row = record_.calls[*index];
+      Draft& draft = draft_of(call_row.process);
+      Call& call = draft.activity.calls[places[*index]];
       call.transfers.push_back({row.receives != 0, narrowed<int>(row.peer), narrowed<int>(row.tag)});
       if (!row.address || row.peer == Transfer::kNoProcess) continue;
       draft.memory.buffers.push_back(
@@ -117,17 +172,18 @@ class Reader {
            .bytes = row.bytes,
            .span = row.first && row.extent ? std::optional(span_of(*row.first, *row.extent)) : std::nullopt,
            .communicator = call.communicator,
-           .memory_order = static_cast<std::uint64_t>(call_row->moment)});
+           .memory_order = static_cast<std::uint64_t>(call_row.moment)});
     }
   }
 
   void read_activity() {
     for (const store::Communicator& row : record_.communicators) {
-      drafts_[row.process].activity.communicators.push_back(
-          {row.name.value_or(""), static_cast<int>(row.rank), row.collectives, stacks_.get(row.site)});
+      draft_of(row.process)
+          .activity.communicators.push_back(
+              {row.name.value_or(""), static_cast<int>(row.rank), row.collectives, stacks_.get(row.site)});
     }
     for (const store::CudaError& row : record_.cuda_errors) {
-      Activity& activity = drafts_[row.process].activity;
+      Activity& activity = draft_of(row.process).activity;
       (row.which == "first"  ? activity.first_error
        : row.which == "last" ? activity.last_error
                              : activity.sticky_error) =
@@ -135,16 +191,14 @@ class Reader {
                     row.later_launches,         row.time};
     }
     for (const store::Launch& row : record_.launches)
-      drafts_[row.process].activity.kernels.push_back(row.kernel.value_or(""));
+      draft_of(row.process).activity.kernels.push_back(row.kernel.value_or(""));
     for (const store::KernelFault& row : record_.kernel_faults) {
-      drafts_[row.process].activity.kernel_fault = {row.exception, stacks_.get(row.site),
-                                                    row.block.value_or(""), row.first_thread.value_or(""),
-                                                    row.last_thread.value_or("")};
+      draft_of(row.process).activity.kernel_fault = {row.exception, stacks_.get(row.site),
+                                                     row.block.value_or(""), row.first_thread.value_or(""),
+                                                     row.last_thread.value_or("")};
     }
-    for (const store::History& row : record_.history) {
-      drafts_[row.process].activity.history.push_back(
-          {row.time, row.resident_bytes, row.gpu_bytes, row.requests, row.communicators});
-    }
+    for (const store::Timeline& row : record_.timelines)
+      draft_of(row.process).activity.history = samples_of(row);
   }
 
   static State state_of(const store::Process& row, bool in_mpi) {
@@ -156,7 +210,7 @@ class Reader {
 
   void choose_stack(const Draft& draft, Process& process) const {
     const auto standing = [&](const store::Thread* thread) {
-      return std::tuple(thread->failed == 0, thread->tid != draft.tid_in_mpi, thread->tid != draft.row->pid);
+      return std::tuple(thread->failed == 0, thread->tid != draft.tid_in_mpi, thread->tid != process.id.pid);
     };
     const auto chosen = std::ranges::min_element(draft.threads, {}, standing);
     for (const store::Thread* thread : draft.threads) {
@@ -170,8 +224,7 @@ class Reader {
     if (!process.stack && !draft.activity.calls.empty()) process.stack = draft.activity.calls.front().site;
   }
 
-  Process finish(Draft& draft, Origin origin) const {
-    const store::Process& row = *draft.row;
+  Process finish(const store::Process& row, Draft& draft, Origin origin) const {
     Process process{.id = {.pid = row.pid, .rank = narrowed<int>(row.rank)},
                     .state = state_of(row, draft.tid_in_mpi.has_value()),
                     .signal = narrowed<int>(row.signal),
@@ -185,7 +238,6 @@ class Reader {
 
     Memory& memory = draft.memory;
     memory.allocations_complete = row.gpu_history_whole != 0;
-    memory.mappings_current = !draft.threads.empty();
     std::ranges::sort(memory.live, {}, [](const Allocation& live) { return live.span.begin; });
     std::ranges::stable_sort(memory.buffers, {}, &Buffer::progress);
     draft.activity.stack_pointer = row.stack_pointer;
@@ -196,12 +248,13 @@ class Reader {
 
   const store::Record& record_;
   Stacks stacks_;
-  std::map<store::Integer, Draft> drafts_;
+  store::ById<store::Process> ids_;
+  std::vector<Draft> drafts_;
 };
 
 }  // namespace
 
-std::map<store::Integer, Process> read_processes(const store::Record& record, Origin origin) {
+std::vector<Process> read_processes(const store::Record& record, Origin origin) {
   return Reader(record).finish(origin);
 }
 

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <array>
 #include <set>
+#include <unordered_map>
+#include <utility>
 
 #include "analyzer/case/fact_kinds.h"
 #include "analyzer/case/launch.h"
@@ -17,10 +19,12 @@
 #include "analyzer/read/state/mpi_identity.h"
 #include "analyzer/read/state/read_state.h"
 #include "analyzer/read/state/variables.h"
+#include "collector/store/by_id.h"
 
 namespace inquest {
 namespace {
 
+using record::ProcessRows;
 using state::text_of;
 
 // A later format may have values that this one does not know.
@@ -40,7 +44,8 @@ std::string error_class(int status, bool open_mpi) {
                                          : "other";
 }
 
-void note_end(const store::Process& row, Process& process) {
+void note_end(const ProcessRows& rows, Process& process) {
+  const store::Process& row = *rows.process;
   Facts& facts = process.facts;
   const Evidence evidence{.origin = process.origin};
   facts.set("process.recorded", true, evidence);
@@ -61,7 +66,7 @@ void note_end(const store::Process& row, Process& process) {
                evidence);
   facts.set("process.stuck", row.stuck != 0, evidence);
   if (mpi_error && row.mpi_phase == "running") {
-    const bool open_mpi = row.mpi_version.value_or("").find("Open MPI") != std::string::npos;
+    const bool open_mpi = rows.program->mpi_version.value_or("").find("Open MPI") != std::string::npos;
     facts.set("mpi.error_class", error_class(process.exit_status.value_or(0), open_mpi), evidence);
   }
   if (row.exception_type) {
@@ -75,20 +80,15 @@ void note_end(const store::Process& row, Process& process) {
   }
 }
 
-void note_libraries(const store::Process& row, const Process& process, Facts& facts) {
-  if (row.mpi_version) read_probe_output(*row.mpi_version, process.origin, facts);
-  if (row.mpi_library)
-    facts.set_if_unknown("mpi.library", *row.mpi_library, {*row.mpi_library, process.origin});
-  if (!process.memory) return;
-  for (const Mapping& mapping : process.memory->mappings) {
-    if (mapping.permissions.find('x') != std::string::npos) note_library(mapping.path, process.origin, facts);
-  }
+void note_program(const store::Program& row, Origin origin, Facts& facts) {
+  if (row.mpi_version) read_probe_output(*row.mpi_version, origin, facts);
+  if (row.mpi_library) facts.set_if_unknown("mpi.library", *row.mpi_library, {*row.mpi_library, origin});
 }
 
 void note_gpu_support_of(const store::Process& row, const Facts& node, Process& process) {
   Facts& facts = process.facts;
   const std::string vendor = text_of(node, "mpi.vendor");
-  const bool switched_off = as_flag(text_of(facts, "env.MPIR_CVAR_ENABLE_GPU")) == false;
+  const bool switched_off = vendor == "mpich" && as_flag(text_of(facts, "env.MPIR_CVAR_ENABLE_GPU")) == false;
   // MPICH's answer follows its switch, Open MPI 4's only its build, and MVAPICH's is always yes.
   if (row.mpi_cuda_support && !node.find("mpi.gpu_built") &&
       ((vendor == "mpich" && !switched_off) || *row.mpi_cuda_support != 0)) {
@@ -130,31 +130,40 @@ void note_driver_versions(Facts& facts) {
              facts.find("gpu.driver_version")->evidence.origin, "driver"});
 }
 
-void note_launch(const store::Node& node, const store::Process& row, const Process& process,
+void note_launcher(const Command& command, const Process& process, const Facts& node, Facts& job) {
+  constexpr std::array<std::pair<const char*, const char*>, 5> kLaunchers = {
+      {{"env.JSM_NAMESPACE_SIZE", "jsrun"},
+       {"env.OMPI_COMM_WORLD_RANK", "openmpi"},
+       {"env.MPI_LOCALRANKID", "hydra"},
+       {"env.FLUX_TASK_RANK", "flux"},
+       {"env.SLURM_STEP_ID", "srun"}}};
+  for (const auto& [variable, launcher] : kLaunchers) {
+    if (process.facts.find(variable)) return job.set("job.launcher", launcher, {.origin = process.origin});
+  }
+  if (const std::string kind = Launch(command).kind(text_of(node, "mpi.vendor")); !kind.empty())
+    job.set("job.launcher", kind, {.origin = process.origin});
+}
+
+void note_launch(const store::Node& node, const ProcessRows& rows, const Process& process,
                  const Facts& node_facts, Case& job) {
+  const auto is_known = [&](const char* name) { return job.facts.find(name) != nullptr; };
+  if (!job.commands.empty() &&
+      std::ranges::all_of(std::array{"job.ranks", "job.program", "job.launcher", "job.nodes"}, is_known))
+    return;
+  const store::Process& row = *rows.process;
+  const Command& own_command = rows.program->command;
   const Evidence evidence{.origin = process.origin};
   if (row.ranks) job.facts.set_if_unknown("job.ranks", *row.ranks, evidence);
-  if (!row.command.empty()) job.facts.set_if_unknown("job.program", row.command[0], evidence);
-  const Command& command = node.command.empty() && !row.rank ? row.command : node.command;
+  if (!own_command.empty()) job.facts.set_if_unknown("job.program", own_command[0], evidence);
+  const Command& command = node.command.empty() && !row.rank ? own_command : node.command;
   if (!command.empty() && job.commands.empty()) job.commands.push_back(command);
-  constexpr std::array<std::pair<const char*, const char*>, 5> kLaunchers = {
-      {{"JSM_NAMESPACE_SIZE", "jsrun"},
-       {"OMPI_COMM_WORLD_RANK", "openmpi"},
-       {"MPI_LOCALRANKID", "hydra"},
-       {"FLUX_TASK_RANK", "flux"},
-       {"SLURM_STEP_ID", "srun"}}};
-  for (const auto& [variable, launcher] : kLaunchers) {
-    if (process.facts.find(fmt::format("env.{}", variable)))
-      job.facts.set_if_unknown("job.launcher", launcher, evidence);
-  }
-  if (const std::string kind = Launch(command).kind(text_of(node_facts, "mpi.vendor")); !kind.empty()) {
-    job.facts.set_if_unknown("job.launcher", kind, evidence);
-  }
+  if (!is_known("job.launcher")) note_launcher(command, process, node_facts, job.facts);
   // Under another launcher, a step is only that of its daemons.
   const bool in_own_step = text_of(job.facts, "job.launcher") == "srun";
   for (const char* variable : {"env.OMPI_MCA_orte_num_nodes", "env.OMPI_MCA_num_nodes", "env.FLUX_JOB_NNODES",
                                in_own_step ? "env.SLURM_STEP_NUM_NODES" : ""}) {
-    if (std::int64_t nodes = 0; RE2::FullMatch(text_of(process.facts, variable), R"((\d+))", &nodes))
+    static const RE2 number(R"((\d+))");
+    if (std::int64_t nodes = 0; RE2::FullMatch(text_of(process.facts, variable), number, &nodes))
       job.facts.set_if_unknown("job.nodes", nodes, evidence);
   }
   const std::string local = text_of(process.facts, "env.MPI_LOCALNRANKS") +
@@ -169,10 +178,10 @@ void warn_once(std::string warning, Case& job) {
 
 // The wrappers see nothing if the MPI, or a profiling tool, is ahead of them.
 void note_observed(const store::Process& row, const Facts& node, Process& process, Case& job) {
-  const bool in_mpi = std::ranges::any_of(process.frames(), [](const Frame& frame) {
+  const auto is_mpi = [](const Frame& frame) {
     return frame.function.starts_with("MPI_") || frame.function.starts_with("PMPI_");
-  });
-  if (row.mpi_phase == "none" && !in_mpi) return;
+  };
+  if (row.mpi_phase == "none" && std::ranges::none_of(process.frames(), is_mpi)) return;
   process.facts.set("mpi.observed", row.mpi_phase != "none", {.origin = process.origin});
   if (row.mpi_phase != "none") return;
   warn_once(fmt::format("The MPI calls were not observed, so the buffers are unknown. Load Inquest first: "
@@ -195,71 +204,168 @@ bool has_record_of(const Case& job, const std::string& host, const store::Proces
       job.processes, [&](const Process& known) { return known.id.pid == row.pid && known.id.host == host; });
 }
 
-// Of one node of a record, which may have thousands.
-struct NodeRows {
-  std::vector<const store::Process*> processes;
-  std::vector<const store::Probe*> probes;
+class RecordReader {
+ public:
+  RecordReader(const store::Record& record, Origin origin, Case& job)
+      : record_(record),
+        origin_(origin),
+        job_(job),
+        programs_(record.programs),
+        variables_(record.variables),
+        processes_(record::read_processes(record, origin)) {
+    for (const store::Process& row : record.processes) by_node_[row.node].processes.push_back(&row);
+    for (const store::Probe& row : record.probes) by_node_[row.node].probes.push_back(&row);
+    for (const Node& node : job.nodes) hosts_.emplace(node.host, hosts_.size());
+    if (job.processes.empty()) job.processes.reserve(processes_.size());
+  }
+
+  void add(const store::Node& node) {
+    const auto [place, is_new] = hosts_.try_emplace(node.host, job_.nodes.size());
+    if (is_new) job_.nodes.push_back({.host = node.host, .started = node.started});
+    Node& entry = job_.nodes[place->second];
+    Facts& facts = entry.facts;
+    set_if_valid(facts, "record.reason", node.reason,
+                 {node.reason == "hang" ? "no rank made progress for as long as --hang-timeout allows" : "",
+                  origin_, node.reason});
+
+    // A process belongs to one node, even where two rows claim the same number.
+    NodeRows own = std::exchange(by_node_[node.id], {});
+    if (!is_new)
+      std::erase_if(own.processes,
+                    [&](const store::Process* row) { return has_record_of(job_, node.host, *row); });
+    const std::vector<ProcessRows> rows = add_processes(own.processes, entry);
+    const std::span added = std::span(job_.processes).last(rows.size());
+    record::read_probes(node, own.probes, added, origin_, facts, job_);
+    describe_mpi_once(facts);
+    note_driver_versions(facts);
+    if (is_new) record::note_traits(node, own.probes, rows, added, entry);
+    for (std::size_t index = 0; index < rows.size(); ++index) {
+      note_gpu_support_of(*rows[index].process, facts, added[index]);
+      note_launch(node, rows[index], added[index], facts, job_);
+      note_observed(*rows[index].process, facts, added[index], job_);
+    }
+  }
+
+ private:
+  // Of one node of a record, which may have thousands.
+  struct NodeRows {
+    std::vector<const store::Process*> processes;
+    std::vector<const store::Probe*> probes;
+  };
+
+  void note_variable(store::Integer id, Facts& facts) const {
+    const store::Variable* row = variables_.find(id);
+    if (!row || row->name.empty()) return;
+    Evidence evidence{row->name + '=' + row->value, origin_};
+    state::note_job_id(row->name, row->value, evidence, facts);
+    evidence.label = "environment";
+    facts.set("env." + row->name, row->value, std::move(evidence));
+  }
+
+  // The variables that all the processes have, in ascending order.
+  static store::Numbers common_variables(std::span<const store::Process* const> rows) {
+    std::unordered_map<store::Integer, std::size_t> holders;
+    for (std::size_t index = 0; index < rows.size(); ++index) {
+      for (const store::Integer id : rows[index]->variables) {
+        const auto held = index == 0 ? holders.try_emplace(id).first : holders.find(id);
+        if (held != holders.end() && held->second == index) ++held->second;
+      }
+    }
+    store::Numbers common;
+    for (const auto& [id, count] : holders) {
+      if (count == rows.size()) common.push_back(id);
+    }
+    std::ranges::sort(common);
+    return common;
+  }
+
+  std::vector<ProcessRows> add_processes(std::span<const store::Process* const> own, Node& node) {
+    static const store::Program unknown;
+    const store::Numbers common = common_variables(own);
+    Facts environment;
+    for (const store::Integer id : common) note_variable(id, environment);
+
+    std::vector<ProcessRows> rows;
+    std::set<const store::Program*> programs;
+    for (const store::Process* row : own) {
+      if (row->mpi_started)
+        node.mpi_started = std::min(*row->mpi_started, node.mpi_started.value_or(*row->mpi_started));
+      const store::Program* program = programs_.find(row->program);
+      rows.push_back({row, program ? program : &unknown});
+      Process& process = job_.processes.emplace_back(std::move(processes_[row - record_.processes.data()]));
+      process.id.host = node.host;
+      process.facts = environment;
+      for (const store::Integer id : row->variables) {
+        if (!std::ranges::binary_search(common, id)) note_variable(id, process.facts);
+      }
+      note_end(rows.back(), process);
+      // The ranks of a node load the same libraries, unless one failed before it got that far.
+      if (rows.size() == 1 || process.state < State::killed) {
+        if (programs.insert(program).second) note_program(*rows.back().program, origin_, node.facts);
+        note_libraries(process, node.facts);
+      }
+    }
+    libraries_.clear();
+    return rows;
+  }
+
+  void note_libraries(const Process& process, Facts& node) {
+    if (!process.memory) return;
+    for (const Mapping& mapping : process.memory->mappings) {
+      if (mapping.executable() && libraries_.insert(&mapping.path).second)
+        note_library(mapping.path, origin_, node);
+    }
+  }
+
+  const store::Record& record_;
+  Origin origin_;
+  Case& job_;
+  store::ById<store::Program> programs_;
+  store::ById<store::Variable> variables_;
+  std::vector<Process> processes_;
+  std::unordered_map<store::Integer, NodeRows> by_node_;
+  std::unordered_map<std::string, std::size_t> hosts_;  // with their places in Case::nodes
+  std::set<const std::string*> libraries_;              // of this node, so far
 };
 
-void add_node(const store::Node& node, const NodeRows& own, std::map<store::Integer, Process>& processes,
-              Origin origin, Case& job) {
-  auto entry = std::ranges::find(job.nodes, node.host, &Node::host);
-  const bool seen_before = entry != job.nodes.end();
-  if (!seen_before) entry = job.nodes.insert(entry, {.host = node.host, .started = node.started});
-  Facts& facts = entry->facts;
-  set_if_valid(facts, "record.reason", node.reason,
-               {node.reason == "hang" ? "no rank made progress for as long as --hang-timeout allows" : "",
-                origin, node.reason});
+void read_into(const store::Record& record, Origin origin, Case& into) {
+  RecordReader reader(record, origin, into);
+  for (const store::Node& node : record.nodes) {
+    if (node.reason == "silent") {
+      into.silent_hosts.push_back(node.host);
+    } else {
+      reader.add(node);
+    }
+  }
+  warn_of_nameless_frames(record, into);
+}
 
-  std::vector<const store::Process*> rows;
-  const std::size_t first = job.processes.size();
-  for (const store::Process* each : own.processes) {
-    const store::Process& row = *each;
-    if (seen_before && has_record_of(job, node.host, row)) continue;
-    if (row.mpi_started)
-      entry->mpi_started = std::min(*row.mpi_started, entry->mpi_started.value_or(*row.mpi_started));
-    rows.push_back(&row);
-    Process& process = job.processes.emplace_back(std::move(processes[row.id]));
-    process.id.host = node.host;
-    note_end(row, process);
-    // The ranks of a node load the same libraries, unless one failed before it got that far.
-    if (rows.size() == 1 || process.state < State::killed) note_libraries(row, process, facts);
-  }
-  const std::span added = std::span(job.processes).subspan(first);
-  record::read_probes(node, own.probes, added, origin, facts, job);
-  describe_mpi_once(facts);
-  note_driver_versions(facts);
-  if (!seen_before) record::note_traits(node, own.probes, rows, added, *entry);
-  for (std::size_t index = 0; index < rows.size(); ++index) {
-    note_gpu_support_of(*rows[index], facts, added[index]);
-    note_launch(node, *rows[index], added[index], facts, job);
-    note_observed(*rows[index], facts, added[index], job);
-  }
+template <typename Item>
+void move_all(std::vector<Item>& items, std::vector<Item>& to) {
+  to.insert(to.end(), std::move_iterator(items.begin()), std::move_iterator(items.end()));
 }
 
 }  // namespace
 
 void add_record(const store::Record& record, const std::string& name, Case& into) {
-  const Origin origin{into.add_source(name)};
-  std::map<store::Integer, Process> processes = record::read_processes(record, origin);
-  for (const store::Environment& row : record.environment) {
-    const auto process = processes.find(row.process);
-    if (process == processes.end() || row.name.empty()) continue;
-    state::note_variable(row.name, row.value, origin, process->second.facts);
-    process->second.facts.set("env." + row.name, row.value,
-                              {row.name + '=' + row.value, origin, "environment"});
-  }
-  std::map<store::Integer, NodeRows> by_node;
-  for (const store::Process& row : record.processes) by_node[row.node].processes.push_back(&row);
-  for (const store::Probe& row : record.probes) by_node[row.node].probes.push_back(&row);
-  for (const store::Node& node : record.nodes) {
-    if (node.reason == "silent") {
-      into.silent_hosts.push_back(node.host);
-    } else {
-      add_node(node, by_node[node.id], processes, origin, into);
-    }
-  }
-  warn_of_nameless_frames(record, into);
+  read_into(record, {into.add_source(name)}, into);
+}
+
+Case case_of(const store::Record& record, Origin origin) {
+  Case part;
+  read_into(record, origin, part);
+  return part;
+}
+
+void join(Case part, Case& into) {
+  move_all(part.processes, into.processes);
+  move_all(part.nodes, into.nodes);
+  move_all(part.silent_hosts, into.silent_hosts);
+  move_all(part.messages, into.messages);
+  if (into.commands.empty()) into.commands = std::move(part.commands);
+  for (const auto& [name, fact] : part.facts.all())
+    into.facts.set_if_unknown(name, fact.value, fact.evidence);
+  for (std::string& warning : part.warnings) warn_once(std::move(warning), into);
 }
 
 }  // namespace inquest

@@ -11,4 +11,9 @@ namespace inquest {
 // and so is a row that refers to nothing.
 void add_record(const store::Record& record, const std::string& name, Case& into);
 
+// The same in two steps, of which the first may run on any thread. The origin must be the record's in the
+// case that it joins, and its hosts new to that.
+Case case_of(const store::Record& record, Origin origin);
+void join(Case part, Case& into);
+
 }  // namespace inquest

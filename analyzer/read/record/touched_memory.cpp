@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
+
+#include "collector/store/by_id.h"
 
 namespace inquest {
 namespace {
@@ -44,12 +47,36 @@ void TouchedMemory::drop_other_mappings(store::Record& record,
     const bool first_of_node = nodes.insert(row.node).second;
     if (chosen(row)) lists_libraries[row.id] = first_of_node;
   }
-  std::erase_if(record.mappings, [&](const store::Mapping& row) {
-    const auto process = lists_libraries.find(row.process);
-    if (process == lists_libraries.end() || touches(row.process, row.start, row.bytes)) return false;
-    const bool is_code = row.permissions.find('x') != std::string::npos;
-    return !is_code || (!process->second && row.path.find("/libcuda.so") == std::string::npos);
-  });
+  const store::ById regions(record.regions);
+  std::vector<bool> used(record.regions.size());
+  for (store::MemoryMap& map : record.memory_maps) {
+    const auto process = lists_libraries.find(map.process);
+    const auto stays = [&](const store::Region& region, std::uint64_t start) {
+      if (process == lists_libraries.end() || touches(map.process, start, region.bytes)) return true;
+      return region.permissions.find('x') != std::string::npos &&
+             (process->second || region.path.find("/libcuda.so") != std::string::npos);
+    };
+    store::MemoryMap kept{map.process};
+    std::uint64_t end = 0;
+    std::uint64_t kept_end = 0;
+    for (std::size_t at = 0; at < map.regions.size(); ++at) {
+      const auto index = regions.index(map.regions[at]);
+      if (!index || at == map.gaps.size()) {
+        // It stays as incomplete as it was.
+        kept.regions.push_back(0);
+        break;
+      }
+      const std::uint64_t start = end + map.gaps[at];
+      end = start + record.regions[*index].bytes;
+      if (!stays(record.regions[*index], start)) continue;
+      kept.regions.push_back(map.regions[at]);
+      kept.gaps.push_back(static_cast<store::Integer>(start - std::exchange(kept_end, end)));
+      used[*index] = true;
+    }
+    map = std::move(kept);
+  }
+  std::size_t index = 0;
+  std::erase_if(record.regions, [&](const store::Region&) { return !used[index++]; });
 }
 
 }  // namespace inquest

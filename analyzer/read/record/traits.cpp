@@ -10,13 +10,13 @@ namespace inquest::record {
 namespace {
 
 // Not those that follow the node's memory, such as the number of processes.
-void note_limits(const store::Process& row, Node& node) {
+void note_limits(const ProcessRows& rows, Node& node) {
   static const RE2 limit(
       R"(Max (locked memory|open files|stack size|address space|data size|file size) +(\w+) +(\w+) +(\w+))");
   // The agent lets a dying process open so many more files, to record it.
   constexpr int kSpareDescriptors = 16;
-  const bool had_last_word = row.fate != "alive" && row.fate != "vanished";
-  re2::StringPiece limits(row.limits);
+  const bool had_last_word = rows.process->fate != "alive" && rows.process->fate != "vanished";
+  re2::StringPiece limits(rows.program->limits);
   for (std::string name, soft, hard, unit; RE2::FindAndConsume(&limits, limit, &name, &soft, &hard, &unit);) {
     if (name == "open files" && had_last_word && soft != hard)
       soft = std::to_string(std::strtoull(soft.c_str(), nullptr, 10) - kSpareDescriptors);
@@ -52,8 +52,7 @@ void note_visible_devices(std::span<const Process> processes, Node& node) {
 }  // namespace
 
 void note_traits(const store::Node& row, std::span<const store::Probe* const> probes,
-                 std::span<const store::Process* const> process_rows, std::span<const Process> processes,
-                 Node& node) {
+                 std::span<const ProcessRows> process_rows, std::span<const Process> processes, Node& node) {
   node.traits["kernel"] = row.system;
   for (const auto& [trait, name] : {std::pair("NVIDIA driver", "gpu.driver_version"),
                                     {"GPU", "gpu.model"},
@@ -63,7 +62,7 @@ void note_traits(const store::Node& row, std::span<const store::Probe* const> pr
   }
   if (const Fact* ready = node.facts.find("gpu.fabric_ready"))
     node.traits["NVSwitch fabric"] = std::get<bool>(ready->value) ? "ready" : "not ready";
-  if (!process_rows.empty()) note_limits(*process_rows[0], node);
+  if (!process_rows.empty()) note_limits(process_rows[0], node);
   for (const store::Probe* probe : probes) {
     if (probe->name == "libraries") note_libraries(probe->output, node);
   }

@@ -38,8 +38,7 @@ std::optional<std::map<std::string, std::string>> variables_of(const fs::path& f
   for (const auto& [time, file] : by_time) {
     try {
       std::map<std::string, std::string> variables;
-      for (const store::Environment& row : store::read_record(file).environment)
-        variables[row.name] = row.value;
+      for (const store::Variable& row : store::read_record(file).variables) variables[row.name] = row.value;
       return variables;
     } catch (const store::StoreError&) {
       continue;  // Reading the case will name the file.

@@ -11,7 +11,9 @@ namespace {
 // A large log must not fill the memory with names.
 constexpr std::size_t kMostFacts = 2000;
 
-void note_job(const std::string& name, const std::string& value, const Evidence& evidence, Facts& facts) {
+}  // namespace
+
+void note_job_id(const std::string& name, const std::string& value, const Evidence& evidence, Facts& facts) {
   constexpr std::array<std::pair<std::string_view, const char*>, 3> kJobIds = {
       {{"SLURM_JOB_ID", "slurm"}, {"PBS_JOBID", "pbs"}, {"LSB_JOBID", "lsf"}}};
   for (const auto& [variable, scheduler] : kJobIds) {
@@ -20,8 +22,6 @@ void note_job(const std::string& name, const std::string& value, const Evidence&
     facts.set_if_unknown("job.id", value, evidence);
   }
 }
-
-}  // namespace
 
 std::span<const std::string_view> variable_prefixes() {
   static constexpr auto kPrefixes = std::to_array<std::string_view>(
@@ -43,7 +43,7 @@ void note_variable(const std::string& name, const std::string& value, Origin ori
   if (value.find_first_of("$`") != std::string::npos || facts.all().size() >= kMostFacts) return;
   const Evidence evidence{name + '=' + value, origin};
   facts.set("env." + name, value, evidence);
-  note_job(name, value, evidence, facts);
+  note_job_id(name, value, evidence, facts);
 }
 
 }  // namespace inquest::state

@@ -43,7 +43,7 @@ class Pass {
     // Hosts first, so that they are numbered in order; programs before the launch lines that name them.
     for (store::Node& node : record.nodes) set(node.host, redactor_.host(node.host));
     for (store::Module& module : record.modules) file(module.path);
-    for (store::Process& process : record.processes) column(process.command);
+    for (store::Program& program : record.programs) column(program.command);
     std::apply([&](auto&... tables) { (table(tables), ...); }, store::Record::tables(record));
     for (Log& log : material.logs) column(log.text);
     for (std::string& warning : material.warnings) column(warning);
@@ -68,17 +68,18 @@ class Pass {
   }
   void column(store::Integer& /*number*/) {}
   void column(store::MaybeInteger& /*number*/) {}
+  void column(store::Numbers& /*numbers*/) {}
 
   // Every column, so that one that is added later is covered too.
   template <typename Row>
   void row(Row& row) {
     std::apply([&](auto&... values) { (column(values), ...); }, Row::columns(row));
   }
-  void row(store::Environment& row) {
+  void row(store::Variable& row) {
     set(row.value, redactor_.variable(row.name, row.value));
     column(row.name);
   }
-  void row(store::Mapping& row) { file(row.path); }
+  void row(store::Region& row) { file(row.path); }
   void row(store::Module& row) { column(row.problem); }
   void row(store::Launch& row) { function(row.kernel); }
   void row(store::Frame& row) {

@@ -70,8 +70,6 @@ store::Process process_row(const Client& client, store::Integer id) {
   store::Process row{.id = id,
                      .node = kNodeId,
                      .pid = record.pid,
-                     .command = without_secrets(snapshot.command),
-                     .limits = snapshot.limits,
                      .fate = client.ended_at() ? "vanished" : "alive",
                      .time = client.ended_at().value_or(wall_time())};
   describe_rank(client, row);
@@ -80,6 +78,41 @@ store::Process process_row(const Client& client, store::Integer id) {
   } else if (const auto status = client.wait_status()) {
     if (WIFSIGNALED(*status)) row.signal = WTERMSIG(*status);
     if (WIFEXITED(*status)) row.exit_status = WEXITSTATUS(*status);
+  }
+  return row;
+}
+
+store::Numbers variables_of(const Snapshot& snapshot, store::SharedRows& shared) {
+  store::Numbers variables;
+  for (const std::string& entry : snapshot.environment) {
+    const std::string name = entry.substr(0, entry.find('='));
+    if (name != entry && is_recorded(name))
+      variables.push_back(shared.variables.add({.name = name, .value = entry.substr(name.size() + 1)}));
+  }
+  return variables;
+}
+
+store::MemoryMap memory_map_row(const Snapshot& snapshot, store::Integer process, store::SharedRows& shared) {
+  store::MemoryMap row{process};
+  Word end = 0;
+  for (const Snapshot::Mapping& mapping : snapshot.mappings) {
+    row.regions.push_back(shared.regions.add({.bytes = stored(mapping.end - mapping.begin),
+                                              .permissions = mapping.permissions,
+                                              .path = mapping.path}));
+    row.gaps.push_back(stored(mapping.begin - end));
+    end = mapping.end;
+  }
+  return row;
+}
+
+store::Timeline timeline_row(const Client& client, store::Integer process) {
+  store::Timeline row{process};
+  for (const Client::Sample& sample : client.history()) {
+    row.times.push_back(sample.time);
+    row.resident_bytes.push_back(sample.resident_bytes);
+    row.gpu_bytes.push_back(sample.gpu_bytes);
+    row.requests.push_back(sample.requests);
+    row.communicators.push_back(sample.communicators);
   }
   return row;
 }
@@ -106,7 +139,8 @@ void describe_threads(Description& description) {
 
 }  // namespace
 
-store::Record describe(const Client& client, store::Integer process, Modules& modules, StackTable& stacks) {
+store::Record describe(const Client& client, store::Integer process, Modules& modules, StackTable& stacks,
+                       store::SharedRows& shared) {
   const Snapshot& snapshot = client.snapshot();
   const AddressSpace space(snapshot, client.pid(), modules);
   Description description{client, process, space, stacks};
@@ -115,22 +149,16 @@ store::Record describe(const Client& client, store::Integer process, Modules& mo
   if (const Death& death = client.record().death;
       death.signal == SIGSEGV && grows_stack(space, death.registers))
     rows.processes.back().stack_pointer = stored(death.address);
-  for (const std::string& entry : snapshot.environment) {
-    const std::string name = entry.substr(0, entry.find('='));
-    if (name != entry && is_recorded(name))
-      rows.environment.push_back({process, name, entry.substr(name.size() + 1)});
-  }
-  for (const Snapshot::Mapping& mapping : snapshot.mappings) {
-    rows.mappings.push_back({process, stored(mapping.begin), stored(mapping.end - mapping.begin),
-                             mapping.permissions, mapping.path});
-  }
-  rows.history = client.history();
-  for (store::History& sample : rows.history) sample.process = process;
+  rows.processes.back().variables = variables_of(snapshot, shared);
+  rows.memory_maps.push_back(memory_map_row(snapshot, process, shared));
+  rows.timelines.push_back(timeline_row(client, process));
+  description.program = {.command = without_secrets(snapshot.command), .limits = snapshot.limits};
   // A snapshot from before a process vanished shows where it was then, not at its end.
   if (client.dying() || !client.ended_at()) describe_threads(description);
   describe_mpi(description);
   describe_cuda(description);
   describe_checks(description);
+  rows.processes.back().program = shared.programs.add(std::move(description.program));
   return std::move(rows);
 }
 

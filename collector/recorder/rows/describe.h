@@ -4,6 +4,7 @@
 
 #include "collector/recorder/client.h"
 #include "collector/recorder/stacks/stack_table.h"
+#include "collector/store/shared_rows.h"
 
 // Turns a flight record into rows. It records and does not judge.
 namespace inquest::recorder {
@@ -18,11 +19,13 @@ struct Description {
   const AddressSpace& space;
   StackTable& stacks;
   std::map<int, Unwound> threads = {};
+  store::Program program = {};
   store::Record rows = {};
 };
 
 // All but the driver's answers, which come later.
-store::Record describe(const Client& client, store::Integer process, Modules& modules, StackTable& stacks);
+store::Record describe(const Client& client, store::Integer process, Modules& modules, StackTable& stacks,
+                       store::SharedRows& shared);
 
 void describe_mpi(Description& description);
 void describe_cuda(Description& description);

@@ -167,8 +167,8 @@ void describe_mpi(Description& description) {
   if (mpi.started != 0) row.mpi_started = mpi.started;
   row.open_requests = description.client.open_requests();
   if (const Module* library = description.space.place_of(mpi.library).module)
-    row.mpi_library = library->row().path;
-  if (mpi.version[0] != '\0') row.mpi_version = text_of(mpi.version);
+    description.program.mpi_library = library->row().path;
+  if (mpi.version[0] != '\0') description.program.mpi_version = text_of(mpi.version);
   if (mpi.cuda_support != flight::Mpi::Answer::unknown)
     row.mpi_cuda_support = mpi.cuda_support == flight::Mpi::Answer::yes;
 

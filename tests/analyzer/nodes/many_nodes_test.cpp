@@ -31,12 +31,17 @@ class ManyNodes : public ::testing::Test {
                              .started = start,
                              .booted = start - (500 * kSecond),
                              .complete = 1});
-    for (const auto& [name, value] : variables) record_.environment.push_back({rank, name, value});
+    store::Numbers ids;
+    for (const auto& [name, value] : variables) {
+      ids.push_back(std::ssize(record_.variables) + 1);
+      record_.variables.push_back({ids.back(), name, value});
+    }
     return record_.processes.emplace_back(store::Process{.id = rank,
                                                          .node = rank,
                                                          .pid = 1000 + rank,
                                                          .rank = rank,
                                                          .ranks = ranks,
+                                                         .variables = ids,
                                                          .fate = "signal",
                                                          .time = start + (101 * kSecond),
                                                          .signal = SIGTERM,
@@ -52,7 +57,8 @@ class ManyNodes : public ::testing::Test {
   // Rank 0 aborts on a node with two GPUs, of which it uses the second. The first has counted ECC errors.
   void add_gpu_node(int own_errors, const std::string& fabric = "N/A") {
     add(0, 1, {{"CUDA_VISIBLE_DEVICES", "1"}}).signal = SIGABRT;
-    record_.mappings.push_back({0, 0x1000, 0x1000, "r-xp", "/usr/lib/libcuda.so.580.65.06"});
+    record_.regions = {{1, 0x1000, "r-xp", "/usr/lib/libcuda.so.580.65.06"}};
+    record_.memory_maps = {{0, {1}, {0x1000}}};
     const auto gpu = [&](const char* bus, int errors) {
       return fmt::format(
           "<gpu "

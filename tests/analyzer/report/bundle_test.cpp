@@ -38,6 +38,10 @@ store::Record node_record(const std::string& host, int first_rank, int ranks,
                  {1, "nvidia-smi", "nvidia-smi -q", "ok", 0, "Serial Number : 1650987654321\n"},
                  {1, "kernel log", "", "ok", 0,
                   "[ 1.0] NVRM: Xid (PCI:0): 31, pid=7, name=bilby, channel 1\n"}},
+      .programs = {{.id = 1, .command = {program, "--token", "sesame42"}, .mpi_library = library}},
+      .variables = {{1, "SLURM_JOB_ACCOUNT", "numbat9"},
+                    {2, "OMPI_MCA_orte_hnp_uri", "1.0;tcp://10.9.8.7:5000"}},
+      .regions = {{1, 4096, "r-xp", library}, {2, 4096, "rw-s", "/dev/shm/vader_segment." + host + ".0"}},
       .modules = {{1, program, "ab12"}, {2, library, "cd34"}},
       .frames = {{1, 0, 2, 16, "PMPI_Send"}, {1, 1, 1, 32, function, "/lustre/wombat/halo.cu", 41}}};
   for (int id = 1; id <= ranks; ++id) {
@@ -45,18 +49,15 @@ store::Record node_record(const std::string& host, int first_rank, int ranks,
                                 .node = 1,
                                 .pid = 100 + id,
                                 .rank = first_rank + id - 1,
-                                .command = {program, "--token", "sesame42"},
+                                .program = 1,
+                                .variables = {1, 2},
                                 .fate = "signal",
                                 .signal = 11,
                                 .signal_code = 2,
                                 .fault_address = kDevice + 1024,
                                 .mpi_phase = "running",
-                                .mpi_library = library,
                                 .cuda_started = 1});
-    record.environment.push_back({id, "SLURM_JOB_ACCOUNT", "numbat9"});
-    record.environment.push_back({id, "OMPI_MCA_orte_hnp_uri", "1.0;tcp://10.9.8.7:5000"});
-    record.mappings.push_back({id, 4096, 4096, "r-xp", library});
-    record.mappings.push_back({id, 8192, 4096, "rw-s", "/dev/shm/vader_segment." + host + ".0"});
+    record.memory_maps.push_back({id, {1, 2}, {4096, 0}});
     record.threads.push_back({id, 100 + id, "halo", 1, 1});
     record.calls.push_back({id, id, 100 + id, "MPI_Send", "in_call", 1, "MPI_COMM_WORLD", {}, 2});
     record.buffers.push_back({id, 0, kDevice, 1024, "MPI_FLOAT", 4096, kDevice, 4096, 0, 7});
@@ -148,32 +149,45 @@ TEST_F(Bundle, HoldsNothingThatWasPlanted) {
 }
 
 TEST_F(Bundle, ThinsALargeJob) {
-  folder.write("large.sqlite", store::serialize(node_record("quokka01", 0, 300)));
+  store::Record large = node_record("quokka01", 0, 300);
+  large.regions.push_back({3, 8192, "---p", ""});
+  large.regions.push_back({4, 4096, "rw-p", "[stack]"});
+  large.memory_maps.back() = {300, {1, 2, 3, 4}, {4096, 0, kDevice - 12288, 1 << 20}};
+  folder.write("large.sqlite", store::serialize(large));
   expect_round_trip("large.sqlite");
   const store::Record record = read_bundle(path("out.zip")).record;
   EXPECT_EQ(record.processes.size(), 300);
   EXPECT_EQ(record.allocations.size(), 300);
-  EXPECT_EQ(record.mappings.size(), 8);
+  EXPECT_EQ(record.regions.size(), 3);
+  EXPECT_THAT(record.memory_maps[3].gaps, testing::ElementsAre(4096, 0));
+  EXPECT_THAT(record.memory_maps[4].gaps, testing::IsEmpty());
+  EXPECT_THAT(record.memory_maps.back().gaps, testing::ElementsAre(kDevice));
 }
 
-TEST_F(Bundle, ReadsOnlyTheTouchedMappingsOfAHugeJobsBystanders) {
-  const auto mappings_of = [&](store::Integer ranks) {
-    store::Record record = node_record("quokka01", 0, 3);
-    for (store::Process& process : record.processes) {
-      process.ranks = ranks;
-      record.mappings.push_back({process.id, kDevice, 8192, "---p", ""});
-    }
-    record.processes.back().fate = "alive";
-    folder.write("huge/quokka01.sqlite", store::serialize(record));
-    const Case job = read_inputs({path("huge")}, {});
-    std::vector<std::size_t> counts;
-    counts.reserve(job.processes.size());
-    for (const Process& process : job.processes)
-      counts.push_back(process.memory ? process.memory->mappings.size() : 0);
-    return counts;
-  };
-  EXPECT_THAT(mappings_of(64), testing::ElementsAre(3, 3, 3));
-  EXPECT_THAT(mappings_of(100'000), testing::ElementsAre(3, 3, 1));
+TEST_F(Bundle, CallsNothingUnmappedBeyondAMissingRegion) {
+  store::Record record = node_record("quokka01", 0, 2);
+  record.allocations.clear();
+  record.memory_maps[1].regions[1] = 99;
+  folder.write("holed.sqlite", store::serialize(record));
+  const Diagnosis diagnosis = diagnose(read_inputs({path("holed.sqlite")}, {}), catalogue());
+  EXPECT_EQ(to_string(diagnosis.job.processes[0].facts.find("fault.location")->value), "unmapped");
+  EXPECT_EQ(diagnosis.job.processes[1].facts.find("fault.location"), nullptr);
+}
+
+TEST_F(Bundle, NamesEachProcesssOwnFileBesideDamagedAndRepeatedOnes) {
+  for (int node = 10; node < 22; ++node) {
+    const std::string host = "quokka" + std::to_string(node == 20 ? 19 : node);
+    folder.write("many/" + std::to_string(node) + ".sqlite", store::serialize(node_record(host, node, 1)));
+  }
+  ASSERT_EQ(shell("sqlite3 many/11.sqlite \"UPDATE memory_map SET gaps = '[1,,2]'\"").first, 0);
+  const Case job = read_inputs({path("many")}, {});
+  EXPECT_THAT(job.warnings,
+              testing::ElementsAre(HasSubstr("11.sqlite: the record is damaged: a list is not")));
+  ASSERT_EQ(job.processes.size(), 10);
+  for (const Process& process : job.processes) {
+    EXPECT_EQ(job.sources.at(process.origin.source.value_or(99)),
+              path("many/" + process.id.host.substr(6) + ".sqlite"));
+  }
 }
 
 TEST_F(Bundle, KeepsTheCrashInTheMiddleOfALongLog) {
@@ -204,7 +218,7 @@ TEST_F(Bundle, HostileTextStaysText) {
   store::Record record = node_record(hostile, 0, 1, hostile);
   record.nodes[0].system = "<b>*a*\n@all #1|";
   record.nodes[0].command.emplace_back("$(reboot)");
-  record.modules[0].problem = record.processes[0].limits = record.probes[1].name = hostile;
+  record.modules[0].problem = record.programs[0].limits = record.probes[1].name = hostile;
   for (int count = 0; count < 20; ++count)
     record.probes.push_back({1, "long", "", "ok", 0, std::string(9000, '.')});
   folder.write("hostile.sqlite", store::serialize(record));

@@ -77,20 +77,23 @@ void make_record(const fs::path& file) {
                                 .pid = id,
                                 .rank = rank,
                                 .ranks = kRanks,
-                                .command = {"./solver"},
+                                .program = 1,
+                                .variables = {node == 7 ? 2 : 1},
                                 .fate = crashed ? "signal" : "alive",
                                 .time = now,
                                 .mpi_phase = "running"});
     if (crashed) record.processes.back().signal = 11;
-    record.environment.push_back({id, "UCX_TLS", node == 7 ? "tcp" : "rc,sm"});
+
     record.threads.push_back({.process = id, .tid = id, .failed = crashed, .stack = stack});
     record.communicators.push_back({id, "MPI_COMM_WORLD", rank, kRanks});
     record.calls.push_back(
         {id, id, id, "MPI_Recv", crashed ? "finished" : "in_call", stack, "MPI_COMM_WORLD"});
     record.buffers.push_back({id, 1, 0x10000, 8, "MPI_DOUBLE", 64, 0x10000, 64, (rank + 1) % kRanks, 7});
-    for (std::int64_t second = 3; second >= 0; --second)
-      record.history.push_back({id, now - (second * 1'000'000'000), 1 << 30});
+    const store::Numbers none(2);
+    record.timelines.push_back({id, {now - 3'000'000'000, now}, {1 << 30, 1 << 30}, none, none, none});
   }
+  record.programs = {{1, {"./solver"}}};
+  record.variables = {{1, "UCX_TLS", "rc,sm"}, {2, "UCX_TLS", "tcp"}};
   std::ofstream(file) << store::serialize(record);
 }
 
