@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <set>
+#include <utility>
 
 namespace inquest {
 namespace {
@@ -15,6 +16,7 @@ constexpr std::size_t kLongestPattern = 1000;
 struct Part {
   Strings strings = {""};
   bool exact = false;  // the part matches just these; otherwise each of its matches contains one
+  Strings also = {};   // if any, each match contains one of these too
 };
 
 std::size_t shortest(const Strings& strings) {
@@ -37,7 +39,9 @@ class Outliner {
     if (rest_.size() > kLongestPattern) return {{""}, false};
     Part whole = alternatives();
     if (lost_ || !rest_.empty()) return {{""}, false};
-    return {std::move(whole.strings), valid_};
+    // Short ones would cost more to look for than they save.
+    if (!whole.also.empty() && shortest(whole.also) < 3) whole.also.clear();
+    return {std::move(whole.strings), valid_, std::move(whole.also)};
   }
 
  private:
@@ -77,26 +81,39 @@ class Outliner {
     Part all = sequence();
     while (take("|")) {
       const Part other = sequence();
+      if (!all.also.empty() || !other.also.empty()) {
+        if (all.also.empty()) all.also = all.strings;
+        const Strings& more = other.also.empty() ? other.strings : other.also;
+        all.also.insert(all.also.end(), more.begin(), more.end());
+      }
       all.strings.insert(all.strings.end(), other.strings.begin(), other.strings.end());
       all.exact &= other.exact;
     }
     return all;
   }
 
-  // Neighbouring exact parts multiply out into longer literals, and the longest stretch wins.
+  // Neighbouring exact parts multiply out into longer literals, and the two longest stretches win.
   Part sequence() {
-    Strings best = {""};
+    Part best;
+    std::size_t first = 0;
+    std::size_t second = 0;
     Strings stretch = {""};
     bool exact = true;
-    const auto consider = [&](const Strings& strings) {
-      if (shortest(strings) > shortest(best)) best = strings;
+    const auto consider = [&](Strings strings) {
+      const std::size_t own = shortest(strings);
+      if (own <= second) return;
+      best.also = std::move(strings);
+      second = own;
+      if (second <= first) return;
+      std::swap(best.strings, best.also);
+      std::swap(first, second);
     };
     while (!lost_ && !rest_.empty() && rest_[0] != '|' && rest_[0] != ')') {
       if (const std::string_view plain = take_plain(); !plain.empty()) {
         for (std::string& string : stretch) string += plain;
         continue;
       }
-      const Part part = repeated();
+      Part part = repeated();
       if (part.exact && part.strings.size() == 1) {
         for (std::string& string : stretch) string += part.strings[0];
       } else if (part.exact && stretch.size() * part.strings.size() <= kMostAlternatives &&
@@ -104,13 +121,15 @@ class Outliner {
         stretch = product(stretch, part.strings);
       } else {
         exact = false;
-        consider(stretch);
-        consider(part.strings);
-        stretch = part.exact ? part.strings : Strings{""};
+        consider(std::exchange(stretch, part.exact ? part.strings : Strings{""}));
+        if (!part.exact) consider(std::move(part.strings));
+        if (!part.also.empty()) consider(std::move(part.also));
       }
     }
-    consider(stretch);
-    return {exact ? stretch : best, exact};
+    if (exact) return {std::move(stretch), true};
+    consider(std::move(stretch));
+    if (second == 0) best.also.clear();
+    return best;
   }
 
   Part repeated() {
@@ -120,6 +139,7 @@ class Outliner {
     Part part = atom();
     if (take("?")) {
       part.strings.emplace_back();
+      part.also.clear();
     } else if (take("+")) {
       part.exact = false;
     } else if (take("*")) {

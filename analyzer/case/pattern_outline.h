@@ -13,6 +13,8 @@ struct PatternOutline {
   std::vector<std::string> literals;
   // The pattern keeps to a subset of the syntax in which it is known to be valid.
   bool surely_valid = true;
+  // If any, every match contains one of these too.
+  std::vector<std::string> also = {};
 };
 
 PatternOutline outline_of(std::string_view pattern);

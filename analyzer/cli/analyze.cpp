@@ -59,7 +59,8 @@ int analyze(const AnalyzeOptions& options) {
   }
   Case job = read_job(options.job, options.inputs, catalogue);
   name_frames(options.binaries, job);
-  const Diagnosis diagnosis = diagnose(std::move(job), catalogue);
+  // Never freed: for a large job that would take a tenth of the time, and the process is about to end.
+  const Diagnosis& diagnosis = *new Diagnosis(diagnose(std::move(job), catalogue));
   fmt::print("{}", options.format == "json"
                        ? to_json(diagnosis)
                        : to_text(diagnosis, options.full ? Detail::full : Detail::brief));

@@ -9,6 +9,7 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <limits>
 #include <memory>
 #include <utility>
 
@@ -27,6 +28,10 @@ constexpr std::string_view kMagic{"SQLite format 3\0", 16};
 constexpr std::size_t kHeaderBytes = 100;
 constexpr std::uintmax_t kLargestFile = std::uintmax_t{16} << 30;
 constexpr std::uintmax_t kMostSharing = 1000;
+
+// SQLite would count its memory under one lock, for which threads queue. Only before its first use can it be
+// told not to.
+[[maybe_unused]] const int kUncounted = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 
 template <typename Row>
 constexpr std::size_t kColumns = std::tuple_size_v<decltype(Row::columns(std::declval<Row&>()))>;
@@ -185,8 +190,17 @@ Numbers from_array(std::string_view array) {
   Integer* next = numbers.data();
   const char* const last = &array.back();
   for (const char* at = array.data(); at != last; ++next) {
-    const auto [end, error] = std::from_chars(at + 1, last, *next);
-    check(error == std::errc() && (*end == ',' || end == last));
+    // Nearly all are short and positive.
+    const char* end = ++at;
+    std::uint64_t value = 0;
+    for (unsigned digit = 0; (digit = *end - '0') < 10; ++end) value = (value * 10) + digit;
+    *next = static_cast<Integer>(value);
+    if (end == at || end - at > std::numeric_limits<Integer>::digits10) {
+      const auto result = std::from_chars(at, last, *next);
+      check(result.ec == std::errc());
+      end = result.ptr;
+    }
+    check(*end == ',' || end == last);
     at = end;
   }
   return {numbers.data(), next};

@@ -32,13 +32,20 @@ std::vector<fs::path> signature_files(const fs::path& folder, std::vector<std::s
   return files;
 }
 
+fs::path own_data() {
+  return fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "share/inquest";
+}
+
 // Parses the files on other threads, a few batches ahead of `take`, which gets them in order.
 template <typename Take>
-void parse_ahead(std::span<const fs::path> files, Take take) {
+void parse_ahead(std::span<const fs::path> files, const syntax::Preparsed& known, Take take) {
   constexpr std::size_t kBatch = 24;
   const auto parse = [&](std::size_t index) {
     const auto batch = files.subspan(index * kBatch, std::min(kBatch, files.size() - (index * kBatch)));
-    return std::vector<SignatureFile>(batch.begin(), batch.end());
+    std::vector<SignatureFile> parsed;
+    parsed.reserve(batch.size());
+    for (const fs::path& file : batch) parsed.emplace_back(file, known);
+    return parsed;
   };
   work_ahead((files.size() + kBatch - 1) / kBatch, parse, [&](std::size_t, auto& batch) {
     for (const SignatureFile& file : batch.get()) take(file);
@@ -49,10 +56,11 @@ void parse_ahead(std::span<const fs::path> files, Take take) {
 
 Catalogue Catalogue::load(const std::vector<fs::path>& folders) {
   Catalogue catalogue;
+  const syntax::Preparsed known(own_data() / "signatures.parsed");
   std::map<std::string, Signature> by_id;
   for (const fs::path& folder : folders) {
     std::map<std::string, fs::path> in_folder;
-    parse_ahead(signature_files(folder, catalogue.problems), [&](const SignatureFile& file) {
+    parse_ahead(signature_files(folder, catalogue.problems), known, [&](const SignatureFile& file) {
       try {
         Signature signature = file.read(catalogue.line_patterns, catalogue.frame_patterns);
         const auto [first, is_new] = in_folder.emplace(signature.id, signature.file);
@@ -82,8 +90,7 @@ Catalogue Catalogue::load(const std::vector<fs::path>& folders) {
 }
 
 std::vector<fs::path> Catalogue::default_folders() {
-  const fs::path prefix = fs::read_symlink("/proc/self/exe").parent_path().parent_path();
-  std::vector folders = {fs::weakly_canonical(prefix / "share/inquest/signatures")};
+  std::vector folders = {fs::weakly_canonical(own_data() / "signatures")};
   if (const char* site = std::getenv("INQUEST_SIGNATURES")) {
     std::istringstream list(site);
     for (std::string folder; std::getline(list, folder, ':');) {

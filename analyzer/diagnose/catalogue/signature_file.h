@@ -1,10 +1,12 @@
 #pragma once
 
+#include <exception>
 #include <filesystem>
-#include <memory>
+#include <optional>
 #include <stdexcept>
 
 #include "analyzer/diagnose/catalogue/signature.h"
+#include "analyzer/diagnose/catalogue/syntax.h"
 
 namespace inquest {
 
@@ -17,16 +19,18 @@ class SignatureError : public std::runtime_error {
 // A file whose TOML has been parsed. That is the slow part of reading it, and any thread may do it.
 class SignatureFile {
  public:
-  explicit SignatureFile(std::filesystem::path file);
+  // It refers to `known`.
+  SignatureFile(std::filesystem::path file, const syntax::Preparsed& known);
 
   // Adds the signature's patterns to `lines` and `frames`. Throws SignatureError.
   Signature read(LinePatterns& lines, LinePatterns& frames) const;
 
  private:
-  struct Syntax;
-
   std::filesystem::path file_;
-  std::shared_ptr<Syntax> syntax_;
+  // One of these three.
+  std::optional<syntax::Value> known_;
+  std::string parsed_;
+  std::exception_ptr error_;
 };
 
 }  // namespace inquest

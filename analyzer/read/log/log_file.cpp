@@ -194,6 +194,9 @@ void skim_rest(const std::string& path, std::uint64_t offset, LineCutter& cutter
   for (std::vector<ReadAhead::Block> blocks; !(blocks = ahead.next(skimmer.sieve())).empty();) {
     for (ReadAhead::Block& block : blocks) {
       cutter.add(block.head);
+      // A newer sieve lets less through.
+      if (block.sieve != skimmer.sieve() && block.hits.size() > 1)
+        block.hits = skimmer.sieve()->scan(block.lines);
       if (!skimmer.skip(block.hits)) skimmer.read_sieved(ahead.lines_of(block), block.hits);
       cutter.add(block.tail);
     }

@@ -34,7 +34,7 @@ class LogReader {
   bool needs_next_line();
 
   // A line that has none of these, in any case, can be skipped outside a block.
-  [[nodiscard]] std::vector<std::string> triggers() const;
+  [[nodiscard]] std::vector<std::string> triggers(std::string_view sample) const;
   // Changes whenever they do.
   [[nodiscard]] std::size_t triggers_version() const { return messages_.worn_out(); }
 

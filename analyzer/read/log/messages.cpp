@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analyzer/case/pattern_outline.h"
 #include "analyzer/read/log/match.h"
 #include "analyzer/read/log/reports.h"
 
@@ -16,12 +17,25 @@ constexpr std::size_t kMostBytes = 32 << 20;
 // What a message costs besides its text, here and in the case.
 constexpr std::size_t kOverhead = 200;
 
+std::uint64_t kind_of(const Line& line, const std::vector<LinePatterns::Id>& ids, int run) {
+  return XXH3_64bits_withSeed(ids.data(), ids.size() * sizeof ids[0], key_of(line.writer, run));
+}
+
+// False too if there are none, or one is too short for a sieve.
+bool are_absent(const std::vector<std::string>& literals, std::string_view text) {
+  LiteralSet set;
+  for (const std::string& literal : literals) {
+    if (literal.size() < 3) return false;
+    set.add(literal, 0);
+  }
+  return !literals.empty() && set.find(text).empty();
+}
+
 }  // namespace
 
 void Messages::keep(const Line& line, const Ids& ids, int run) {
   if (ids.empty()) return;
-  const std::uint64_t key =
-      XXH3_64bits_withSeed(ids.data(), ids.size() * sizeof ids[0], key_of(line.writer, run));
+  const std::uint64_t key = kind_of(line, ids, run);
   const std::string_view text = trimmed(line.text);
   const auto hash = static_cast<std::uint32_t>(XXH3_64bits(text.data(), text.size()));
   const auto known = alike_.find(key);
@@ -42,11 +56,24 @@ void Messages::keep(const Line& line, const Ids& ids, int run) {
   kept_.push_back({line.writer, {std::string(text), line.origin, run}});
 }
 
-std::vector<std::string> Messages::triggers() const {
-  std::vector<std::string> all;
+std::vector<std::string> Messages::triggers(std::string_view sample) const {
+  // Enough to hold what is on most lines.
+  constexpr std::size_t kGlance = 8 << 10;
+  sample = sample.substr(0, kGlance);
+  std::vector<std::vector<std::string>> chosen(wanted_.size());
+  LiteralSet usual;
   for (LinePatterns::Id id = 0; id < wanted_.size(); ++id) {
-    if (repeats_[id] < kMostRepeats) std::ranges::move(wanted_.literals(id), std::back_inserter(all));
+    if (repeats_[id] < kMostRepeats) chosen[id] = wanted_.literals(id);
+    for (const std::string& literal : chosen[id]) usual.add(literal, id);
   }
+  for (const LinePatterns::Id id : usual.find(sample)) {
+    const PatternOutline outline = outline_of(wanted_.regex(id).pattern());
+    for (const auto* literals : {&outline.also, &outline.literals}) {
+      if (are_absent(*literals, sample)) chosen[id] = *literals;
+    }
+  }
+  std::vector<std::string> all;
+  for (auto& literals : chosen) std::ranges::move(literals, std::back_inserter(all));
   return all;
 }
 
@@ -63,9 +90,11 @@ void Messages::add_parts(const Line& line, const Ids& covered, int run) {
 
 void Messages::add(const Line& line, int run) {
   const Ids ids = wanted_.matches(line.text);
+  const auto known = ids.empty() || line.seams.empty() ? alike_.end() : alike_.find(kind_of(line, ids, run));
+  const bool is_wanted = !ids.empty() && (known == alike_.end() || known->second.first < kMostAlike);
   std::size_t start = 0;
   for (const Seam& seam : line.seams) {
-    if (ids.empty() || wanted_.matches(std::string_view(line.text).substr(seam.offset)) != ids) break;
+    if (!is_wanted || wanted_.matches(std::string_view(line.text).substr(seam.offset)) != ids) break;
     start = seam.offset;
   }
   if (start > 0) {

@@ -26,8 +26,8 @@ class Messages {
   void add_whole(const Line& line, int run);
 
   // Literals of the patterns that are still worth looking for. One that a debug log matches on every line
-  // is worn out.
-  [[nodiscard]] std::vector<std::string> triggers() const;
+  // is worn out. Where a pattern needs several words, it is known by those that the sample lacks.
+  [[nodiscard]] std::vector<std::string> triggers(std::string_view sample) const;
   [[nodiscard]] std::size_t worn_out() const { return worn_out_; }
 
   std::deque<WrittenMessage>& all() { return kept_; }

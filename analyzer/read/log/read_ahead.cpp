@@ -31,7 +31,8 @@ std::string_view ReadAhead::read(std::uint64_t offset, std::string& buffer) cons
   return {buffer.data(), size};
 }
 
-std::vector<ReadAhead::Block> ReadAhead::read_stretch(std::uint64_t offset, const Sieve& sieve) const {
+std::vector<ReadAhead::Block> ReadAhead::read_stretch(std::uint64_t offset,
+                                                      const std::shared_ptr<const Sieve>& sieve) const {
   std::vector<Block> blocks;
   std::string buffer(kBlock, '\0');
   for (std::size_t done = 0, size = kBlock; done < kStretch && size == kBlock; done += size) {
@@ -44,7 +45,8 @@ std::vector<ReadAhead::Block> ReadAhead::read_stretch(std::uint64_t offset, cons
     Block& block = blocks.emplace_back(Block{.head = std::string(text.substr(0, first)),
                                              .offset = offset + done + first,
                                              .size = lines.size(),
-                                             .hits = sieve.scan(lines),
+                                             .sieve = sieve,
+                                             .hits = sieve->scan(lines),
                                              .tail = std::string(text.substr(end))});
     if (block.hits.size() > 1) block.lines = lines;
   }
@@ -55,9 +57,8 @@ std::vector<ReadAhead::Block> ReadAhead::next(const std::shared_ptr<const Sieve>
   if (ended_) return {};
   // Where no thread can be had, the work is deferred.
   for (; stretches_.size() < kStretchesAhead; offset_ += kStretch) {
-    stretches_.push_back(
-        std::async(std::launch::async | std::launch::deferred,
-                   [this, offset = offset_, sieve] { return read_stretch(offset, *sieve); }));
+    stretches_.push_back(std::async(std::launch::async | std::launch::deferred,
+                                    [this, offset = offset_, sieve] { return read_stretch(offset, sieve); }));
   }
   std::vector<Block> blocks = stretches_.front().get();
   stretches_.pop_front();

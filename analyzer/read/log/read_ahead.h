@@ -21,6 +21,7 @@ class ReadAhead {
     std::string head;          // up to its first line feed, or all of it
     std::uint64_t offset = 0;  // in the file, of the whole lines between head and tail
     std::size_t size = 0;
+    std::shared_ptr<const Sieve> sieve;
     std::vector<Sieve::Hit> hits;  // in those lines
     std::string lines;             // kept only if one was hit
     std::string tail;              // after its last line feed
@@ -36,7 +37,8 @@ class ReadAhead {
 
  private:
   std::string_view read(std::uint64_t offset, std::string& buffer) const;
-  [[nodiscard]] std::vector<Block> read_stretch(std::uint64_t offset, const Sieve& sieve) const;
+  [[nodiscard]] std::vector<Block> read_stretch(std::uint64_t offset,
+                                                const std::shared_ptr<const Sieve>& sieve) const;
 
   const std::string& path_;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;

@@ -82,26 +82,26 @@ struct Form {
 
 // A literal may start at an odd or an even byte, so it is known by two groups, one byte apart. These are the
 // forms that they may have, where `padded` has a line feed for whatever comes before and after the literal.
-std::vector<Form> forms_at(std::string_view padded) {
-  std::vector<Form> forms;
-  // Where the second byte is a space, it is taken to be the last of its run, which any byte may precede.
-  const std::string start{padded[1] == ' ' ? '\n' : padded[0], padded[1]};
+void forms_at(std::string_view padded, std::vector<Form>& forms) {
+  forms.clear();
   const bool has_gap = padded.substr(2, kGroup - 2).find(' ') != std::string_view::npos;
   for (std::size_t gap = 1; gap <= (has_gap ? kGroup - 1 : 1); ++gap) {
-    std::string window = start;
-    for (const char byte : padded.substr(2, kGroup - 1)) window.append(byte == ' ' ? gap : 1, byte);
+    // Where the second byte is a space, it is taken to be the last of its run, which any byte may precede.
+    std::array<char, kGroup * kGroup> window{padded[1] == ' ' ? '\n' : padded[0], padded[1]};
+    char* end = &window[2];
+    for (const char byte : padded.substr(2, kGroup - 1)) end = std::fill_n(end, byte == ' ' ? gap : 1, byte);
     for (const std::uint32_t lead : {1, 0}) {
-      std::string group = window.substr(1 - lead, kGroup);
-      const std::size_t unknown = group.find('\n');
-      if (unknown == std::string::npos) forms.push_back({group_at(group.data()), lead});
-      for (int byte = 0; unknown != std::string::npos && byte <= 0x5F; ++byte) {
+      std::array<char, kGroup> group{};
+      std::copy_n(&window[1 - lead], kGroup, group.begin());
+      char* unknown = std::ranges::find(group, '\n');
+      if (unknown == group.end()) forms.push_back({group_at(group.data()), lead});
+      for (int byte = 0; unknown != group.end() && byte <= 0x5F; ++byte) {
         if ((byte & 0x20) != 0) continue;
-        group[unknown] = static_cast<char>(byte);
+        *unknown = static_cast<char>(byte);
         forms.push_back({group_at(group.data()), lead});
       }
     }
   }
-  return forms;
 }
 
 bool is_blank(char byte) {
@@ -159,17 +159,21 @@ void Sieve::add(std::uint32_t literal, const std::vector<std::uint16_t>& counts)
   const std::uint32_t padding = text.size() > 2 * kGroup ? 0 : 1;
   const std::string padded = padding == 0 ? text : '\n' + text + '\n';
   std::vector<Form> best;
+  std::vector<Form> forms;
   std::uint32_t position = 0;
   std::uint64_t least = std::numeric_limits<std::uint64_t>::max();
   for (std::uint32_t offset = 0; offset + kGroup < padded.size() && least > 0; ++offset) {
-    std::vector<Form> forms = forms_at(std::string_view(padded).substr(offset));
+    // A group with an unknown byte has 64 forms, which is no match for one that the sample lacks.
+    constexpr std::uint64_t kFew = 8;
+    if (least < kFew && padded[offset + 1] == ' ') continue;
+    forms_at(std::string_view(padded).substr(offset), forms);
     // Groups that are marked already cost nothing more.
     std::uint64_t cost = 0;
     for (const Form& form : forms)
       cost += counts[slot_of(form.group)] * 4 + (marks_[slot_of(form.group)] ? 0 : 1);
     if (cost >= least) continue;
     least = cost;
-    best = std::move(forms);
+    std::swap(best, forms);
     position = offset + 1 - padding;
   }
   for (const auto [group, lead] : best) {

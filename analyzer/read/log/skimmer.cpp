@@ -52,7 +52,7 @@ void Skimmer::read_sieved(std::string_view text, const std::vector<Sieve::Hit>& 
 
 void Skimmer::renew_sieve(std::string_view text) {
   if (sieve_version_ == reader_.triggers_version() || text.size() < kSample / 8) return;
-  sieve_ = Sieve::build(reader_.triggers(), text.substr(0, kSample));
+  sieve_ = Sieve::build(reader_.triggers(text.substr(0, kSample)), text.substr(0, kSample));
   sieve_version_ = reader_.triggers_version();
 }
 

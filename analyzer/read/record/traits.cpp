@@ -24,12 +24,19 @@ void note_limits(const ProcessRows& rows, Node& node) {
   }
 }
 
-void note_libraries(re2::StringPiece listing, Node& node) {
-  static const RE2 entry(R"((?m)^.*/(([^/\n]+?)(\.so[\d.]*)?) (\w+)$)");
-  for (std::string file, stem, ending, build;
-       RE2::FindAndConsume(&listing, entry, &file, &stem, &ending, &build);) {
+// Each line is a path and a build ID.
+void note_libraries(std::string_view listing, Node& node) {
+  while (!listing.empty()) {
+    const std::string_view line = listing.substr(0, listing.find('\n'));
+    listing.remove_prefix(std::min(listing.size(), line.size() + 1));
+    const std::size_t space = line.rfind(' ');
+    const std::size_t slash = line.rfind('/', space);
+    if (space == std::string_view::npos || slash == std::string_view::npos) continue;
+    const std::string_view file = line.substr(slash + 1, space - slash - 1);
+    const std::string_view build = line.substr(space + 1);
+    const std::string_view bare = file.substr(0, file.find_last_not_of("0123456789.") + 1);
     // One process may load two libraries of one name.
-    std::string& value = node.traits[ending.empty() ? stem : stem + ".so"];
+    std::string& value = node.traits[std::string(bare.ends_with(".so") ? bare : file)];
     value += fmt::format("{}{} (build {})", value.empty() ? "" : " and ", file, build);
   }
 }
@@ -41,7 +48,7 @@ void note_visible_devices(std::span<const Process> processes, Node& node) {
   for (const Process& process : processes) {
     const Fact* fact = process.facts.find("env.CUDA_VISIBLE_DEVICES");
     std::string value = !fact ? "not set" : to_string(fact->value);
-    RE2::GlobalReplace(&value, uuid, "…");
+    if (value.find('-') != std::string::npos) RE2::GlobalReplace(&value, uuid, "…");
     if (process.id.rank) values.insert(value.empty() ? "empty" : value);
   }
   if (values.empty()) return;

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "analyzer/diagnose/catalogue/syntax.h"
 #include "analyzer/diagnose/diagnosis.h"
 #include "analyzer/report/json.h"
 #include "analyzer/report/text.h"
@@ -227,6 +228,45 @@ TEST(Catalogue, ASiteFileFromWindowsReplacesABuiltInOne) {
   const Catalogue catalogue = Catalogue::load({SOURCE_DIR "/signatures", site.path()});
   ASSERT_NE(catalogue.find("old"), nullptr);
   EXPECT_EQ(catalogue.find("null-pointer")->explain, "One\ntwo");
+}
+
+TEST(Preparsed, KnowsAFileOnlyAsItWasAndIsIgnoredWhenDamaged) {
+  const ScratchFolder folder;
+  const std::string toml = "\nid = 'a'\npriority = -3\n";
+  folder.write("a.toml", toml);
+  folder.write("broken.toml", "id = ");
+  const std::vector<std::filesystem::path> files = {folder.path() + "/broken.toml",
+                                                    folder.path() + "/a.toml"};
+  const std::string bytes = syntax::Preparsed::make(files);
+  const auto priority_in = [&](const std::string& parsed, const std::string& text) -> std::string {
+    folder.write("parsed", parsed);
+    const syntax::Preparsed known(folder.path() + "/parsed");
+    const auto root = known.find(text);
+    const auto value = root ? root->get("priority") : std::nullopt;
+    return value ? std::to_string(value->number()) + " on line " + std::to_string(value->line()) : "unknown";
+  };
+  EXPECT_EQ(priority_in(bytes, toml), "-3 on line 3");
+  EXPECT_EQ(priority_in(bytes, "\nid = 'a'\npriority = -4\n"), "unknown");
+  EXPECT_EQ(priority_in(bytes.substr(0, bytes.size() - 1), toml), "unknown");
+  EXPECT_EQ(priority_in(bytes.substr(0, bytes.size() - 1) + 'x', toml), "unknown");
+  EXPECT_EQ(priority_in("", toml), "unknown");
+}
+
+TEST(LinePatterns, FindWhatTheirExpressionsDoWhicheverWordsAreOptional) {
+  LinePatterns patterns;
+  for (const char* pattern : {"alpha.*beta", "alpha.*beta|gamma", "gamma|alpha.*beta", "(alpha.*beta)?gamma",
+                              "(alpha.*beta)*gamma.*", "(alpha.*beta)+.*gamma", "(alpha|x).*(beta|gamma)",
+                              "(alpha.*beta|gamma.*beta).*alpha", "(?i)ALPHA (beta|gamma)? ?alpha"})
+    patterns.add(pattern);
+  const Texts words = {"", "alpha ", "beta ", "gamma ", "x "};
+  for (std::size_t choice = 0; choice < 125; ++choice) {
+    const std::string text = words[choice % 5] + words[choice / 5 % 5] + words[choice / 25];
+    std::vector<LinePatterns::Id> expected;
+    for (LinePatterns::Id id = 0; id < patterns.size(); ++id) {
+      if (RE2::PartialMatch(text, patterns.regex(id))) expected.push_back(id);
+    }
+    EXPECT_EQ(patterns.matches(text), expected) << text;
+  }
 }
 
 }  // namespace
