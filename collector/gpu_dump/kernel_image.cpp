@@ -3,8 +3,7 @@
 #include <elfutils/libdw.h>
 #include <gelf.h>
 
-#include <limits>
-
+#include "collector/symbols/symbol_table.h"
 #include "collector/symbols/symbolizer.h"
 
 namespace inquest::gpu_dump {
@@ -12,22 +11,9 @@ namespace {
 
 // A device function lies inside its kernel's symbol, and is named $kernel$function.
 std::string function_at(Elf* elf, std::uint64_t address) {
-  std::string_view name;
-  std::uint64_t smallest = std::numeric_limits<std::uint64_t>::max();
-  for (Elf_Scn* section = elf_nextscn(elf, nullptr); section; section = elf_nextscn(elf, section)) {
-    GElf_Shdr header;
-    if (!gelf_getshdr(section, &header) || header.sh_type != SHT_SYMTAB) continue;
-    Elf_Data* data = elf_getdata(section, nullptr);
-    GElf_Sym symbol;
-    for (int index = 0; gelf_getsym(data, index, &symbol); ++index) {
-      const char* text = elf_strptr(elf, header.sh_link, symbol.st_name);
-      if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || address - symbol.st_value >= symbol.st_size ||
-          symbol.st_size >= smallest || !text)
-        continue;
-      name = text;
-      smallest = symbol.st_size;
-    }
-  }
+  SymbolTable symbols;
+  symbols.add(elf);
+  const std::string_view name = symbols.name_at(address);
   return demangle(std::string(name.substr(name.rfind('$') + 1)));
 }
 

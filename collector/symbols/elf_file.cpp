@@ -29,6 +29,17 @@ std::vector<std::string> debug_folders(const std::string& sysroot) {
 
 }  // namespace
 
+Elf_Scn* section_of(Elf* elf, std::string_view name) {
+  std::size_t names = 0;
+  if (elf_getshdrstrndx(elf, &names) != 0) return nullptr;
+  for (Elf_Scn* section = elf_nextscn(elf, nullptr); section; section = elf_nextscn(elf, section)) {
+    GElf_Shdr header;
+    if (!gelf_getshdr(section, &header) || header.sh_type == SHT_NOBITS) continue;
+    if (const char* found = elf_strptr(elf, names, header.sh_name); found && found == name) return section;
+  }
+  return nullptr;
+}
+
 std::unique_ptr<ElfFile> ElfFile::open(const std::string& path, std::string& why_not) {
   elf_version(EV_CURRENT);
   const int fd = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -63,19 +74,8 @@ ElfFile::~ElfFile() {
   elf_end(elf_);
 }
 
-Elf_Scn* ElfFile::section(std::string_view name) const {
-  std::size_t names = 0;
-  if (elf_getshdrstrndx(elf_, &names) != 0) return nullptr;
-  for (Elf_Scn* section = elf_nextscn(elf_, nullptr); section; section = elf_nextscn(elf_, section)) {
-    GElf_Shdr header;
-    if (!gelf_getshdr(section, &header) || header.sh_type == SHT_NOBITS) continue;
-    if (const char* found = elf_strptr(elf_, names, header.sh_name); found && found == name) return section;
-  }
-  return nullptr;
-}
-
 std::unique_ptr<ElfFile> ElfFile::open_debug_file(const std::string& sysroot) const {
-  if (build_id_.size() < 4 || section(".debug_info")) return nullptr;
+  if (build_id_.size() < 4 || section_of(elf_, ".debug_info")) return nullptr;
   GElf_Word checksum = 0;
   const char* link = dwelf_elf_gnu_debuglink(elf_, &checksum);
   const std::string folder = std::filesystem::path(path_).parent_path();

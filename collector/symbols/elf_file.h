@@ -8,6 +8,9 @@
 
 namespace inquest {
 
+// Null if there is none with contents.
+Elf_Scn* section_of(Elf* elf, std::string_view name);
+
 // An ELF file, mapped privately, so it stays whole if the file is replaced or deleted.
 class ElfFile {
  public:
@@ -19,7 +22,6 @@ class ElfFile {
 
   [[nodiscard]] Elf* elf() const { return elf_; }
   [[nodiscard]] const std::string& build_id() const { return build_id_; }
-  [[nodiscard]] Elf_Scn* section(std::string_view name) const;
 
   // The separate debug file with this file's build ID, looked for where gdb looks; null if this file has
   // its own DWARF or there is none.

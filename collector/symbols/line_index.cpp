@@ -2,7 +2,13 @@
 
 #include <dwarf.h>
 
+#include <algorithm>
+#include <array>
+#include <cstring>
 #include <ranges>
+#include <set>
+#include <span>
+#include <utility>
 
 #include "collector/symbols/symbolizer.h"
 
@@ -69,28 +75,77 @@ Frame call_site_of(Dwarf_Die& inlined, Dwarf_Die& unit) {
 
 LineIndex::LineIndex(const ElfFile& file)
     : inflated_(InflatedDwarf::of(file.elf())),
-      dwarf_(dwarf_begin_elf(inflated_ ? inflated_->elf() : file.elf(), DWARF_C_READ, nullptr), &dwarf_end) {}
+      dwarf_(dwarf_begin_elf(inflated_ ? inflated_->elf() : file.elf(), DWARF_C_READ, nullptr), &dwarf_end) {
+  if (dwarf_) read_listed_ranges();
+}
 
-std::optional<Dwarf_Die> LineIndex::unit_at(std::uint64_t address) {
-  Dwarf_Die unit;
-  if (dwarf_addrdie(dwarf_.get(), address, &unit)) return unit;
-  // Clang writes no .debug_aranges, and a program may mix its units with GCC's.
-  if (!unit_ranges_) {
-    unit_ranges_.emplace();
-    for (Dwarf_CU* cu = nullptr;
-         dwarf_get_units(dwarf_.get(), cu, &cu, nullptr, nullptr, &unit, nullptr) == 0;) {
-      Dwarf_Addr base = 0;
-      UnitRange range{.unit = unit};
-      for (ptrdiff_t next = 0; (next = dwarf_ranges(&unit, next, &base, &range.begin, &range.end)) > 0;) {
-        // The linker moves the ranges of discarded functions to zero.
-        if (range.begin != 0) unit_ranges_->push_back(range);
-      }
+// libdw would sort the whole list, which in a large program takes longer than the rest of a crash.
+void LineIndex::read_listed_ranges() {
+  const Elf_Data* data = elf_getdata(section_of(dwarf_getelf(dwarf_.get()), ".debug_aranges"), nullptr);
+  if (!data || !data->d_buf) return;
+  // The only form that compilers use on 64-bit processors. The units of any other are read one by one.
+  struct [[gnu::packed]] Header {
+    std::uint32_t length;
+    std::uint16_t version;
+    std::uint32_t unit;
+    std::uint8_t address_size;
+    std::uint8_t segment_size;
+    std::uint32_t padding;
+  } header{};
+  std::span rest(static_cast<const char*>(data->d_buf), data->d_size);
+  for (std::size_t bytes = 0; rest.size() >= sizeof header; rest = rest.subspan(bytes)) {
+    std::memcpy(&header, rest.data(), sizeof header);
+    bytes = sizeof header.length + header.length;
+    if (bytes > rest.size() || header.version != 2 || header.address_size != 8 || header.segment_size != 0)
+      return;
+    std::array<Dwarf_Addr, 2> range{};
+    for (std::size_t at = sizeof header; at + sizeof range <= bytes; at += sizeof range) {
+      std::memcpy(range.data(), &rest[at], sizeof range);
+      add_range(range[0], range[0] + range[1], header.unit);
     }
   }
-  for (const UnitRange& range : *unit_ranges_) {
-    if (range.begin <= address && address < range.end) return range.unit;
+}
+
+// Clang writes no .debug_aranges, and a program may mix its units with GCC's.
+void LineIndex::read_other_ranges() {
+  std::set<Dwarf_Off> listed;
+  for (const UnitRange& range : ranges_) listed.insert(listed.end(), range.unit);
+  Dwarf_Die unit;
+  for (Dwarf_CU* cu = nullptr;
+       dwarf_get_units(dwarf_.get(), cu, &cu, nullptr, nullptr, &unit, nullptr) == 0;) {
+    const Dwarf_Off offset = dwarf_dieoffset(&unit) - dwarf_cuoffset(&unit);
+    if (listed.contains(offset)) continue;
+    Dwarf_Addr base = 0;
+    Dwarf_Addr begin = 0;
+    Dwarf_Addr end = 0;
+    for (ptrdiff_t next = 0; (next = dwarf_ranges(&unit, next, &base, &begin, &end)) > 0;)
+      add_range(begin, end, offset);
   }
-  return std::nullopt;
+}
+
+void LineIndex::add_range(Dwarf_Addr begin, Dwarf_Addr end, Dwarf_Off unit) {
+  // The linker moves the ranges of discarded functions to zero.
+  if (begin != 0) ranges_.push_back({begin, end, unit});
+}
+
+std::optional<Dwarf_Die> LineIndex::unit_at(std::uint64_t address) {
+  const auto find = [&] {
+    return std::ranges::find_if(
+        ranges_, [&](const UnitRange& range) { return range.begin <= address && address < range.end; });
+  };
+  auto range = find();
+  if (range == ranges_.end() && !std::exchange(has_all_ranges_, true)) {
+    read_other_ranges();
+    range = find();
+  }
+  Dwarf_Off next = 0;
+  std::size_t header_bytes = 0;
+  Dwarf_Die unit;
+  if (range == ranges_.end() ||
+      dwarf_nextcu(dwarf_.get(), range->unit, &next, &header_bytes, nullptr, nullptr, nullptr) != 0 ||
+      !dwarf_offdie(dwarf_.get(), range->unit + header_bytes, &unit))
+    return std::nullopt;
+  return unit;
 }
 
 Stack LineIndex::frames_at(std::uint64_t address) {

@@ -25,14 +25,18 @@ class LineIndex {
   struct UnitRange {
     Dwarf_Addr begin;
     Dwarf_Addr end;
-    Dwarf_Die unit;
+    Dwarf_Off unit;
   };
 
+  void read_listed_ranges();
+  void read_other_ranges();
+  void add_range(Dwarf_Addr begin, Dwarf_Addr end, Dwarf_Off unit);
   std::optional<Dwarf_Die> unit_at(std::uint64_t address);
 
   std::unique_ptr<InflatedDwarf> inflated_;
   std::unique_ptr<Dwarf, decltype(&dwarf_end)> dwarf_;
-  std::optional<std::vector<UnitRange>> unit_ranges_;
+  std::vector<UnitRange> ranges_;
+  bool has_all_ranges_ = false;
 };
 
 }  // namespace inquest

@@ -5,8 +5,7 @@
 
 namespace inquest {
 
-void SymbolTable::add(const ElfFile& file) {
-  Elf* elf = file.elf();
+void SymbolTable::add(Elf* elf) {
   for (Elf_Scn* section = elf_nextscn(elf, nullptr); section; section = elf_nextscn(elf, section)) {
     GElf_Shdr header;
     if (!gelf_getshdr(section, &header)) continue;
@@ -27,7 +26,8 @@ void SymbolTable::add(const ElfFile& file) {
 std::string_view SymbolTable::name_at(std::uint64_t address) const {
   // Among aliases the public name is the exported one, and then the shortest (MPI_Send, not PMPI_Send).
   const auto order = [](const Symbol& symbol) {
-    return std::tuple(symbol.local, std::string_view(symbol.name).size(), std::string_view(symbol.name));
+    return std::tuple(symbol.size, symbol.local, std::string_view(symbol.name).size(),
+                      std::string_view(symbol.name));
   };
   const Symbol* best = nullptr;
   for (const Symbol& symbol : symbols_) {

@@ -16,8 +16,8 @@ class ElfSymbolizer final : public Symbolizer {
  public:
   ElfSymbolizer(std::unique_ptr<ElfFile> file, const std::string& sysroot)
       : file_(std::move(file)), debug_file_(file_->open_debug_file(sysroot)) {
-    symbols_.add(*file_);
-    if (debug_file_) symbols_.add(*debug_file_);
+    symbols_.add(file_->elf());
+    if (debug_file_) symbols_.add(debug_file_->elf());
   }
 
   [[nodiscard]] const std::string& build_id() const override { return file_->build_id(); }
