@@ -9,6 +9,7 @@
 #include <sys/syscall.h>
 
 #include <csignal>
+#include <cstring>
 
 #include "collector/recorder/system.h"
 
@@ -17,6 +18,8 @@ namespace {
 
 constexpr long kPidfdOpen = 434;  // on every processor; headers before Linux 5.3 lack it
 constexpr std::size_t kHistorySamples = 64;
+constexpr Word kStackRoom = 32 << 10;
+constexpr Word kMostRoom = 256 << 10;
 constexpr Word kLargestSnapshot = Word{4} << 30;
 
 // Linux 6.15 keeps the status for a pidfd after the parent has collected it. This is its struct pidfd_info.
@@ -32,14 +35,25 @@ std::optional<int> status_from_pidfd(int pidfd) {
   return info.status;
 }
 
+// This is most of what a healthy job pays the recorder for, on a core that a rank may want.
+std::int64_t resident_pages(const Descriptor& statm) {
+  std::array<char, 64> text{};
+  if (pread(statm.get(), text.data(), text.size() - 1, 0) <= 0) return 0;
+  const char* second = std::strchr(text.data(), ' ');
+  return second ? std::strtoll(second, nullptr, 10) : 0;
+}
+
+Word size_of(const Descriptor& file) {
+  struct stat status{};
+  return fstat(file.get(), &status) == 0 ? status.st_size : 0;
+}
+
 }  // namespace
 
 std::unique_ptr<Client> Client::attach(pid_t pid, Descriptor file) {
-  struct stat status{};
   // The seal means that reading the mapping cannot fault.
   const int seals = fcntl(file.get(), F_GET_SEALS);
-  if (seals < 0 || (seals & F_SEAL_SHRINK) == 0 || fstat(file.get(), &status) != 0 ||
-      static_cast<std::size_t>(status.st_size) < sizeof(flight::FlightRecord)) {
+  if (seals < 0 || (seals & F_SEAL_SHRINK) == 0 || size_of(file) < sizeof(flight::FlightRecord)) {
     return nullptr;
   }
   void* memory =
@@ -54,6 +68,7 @@ Client::Client(pid_t pid, Descriptor file, flight::FlightRecord* record)
     : pid_(pid),
       file_(std::move(file)),
       pidfd_(static_cast<int>(syscall(kPidfdOpen, pid, 0))),
+      memory_status_(open(("/proc/" + std::to_string(pid) + "/statm").c_str(), O_RDONLY | O_CLOEXEC)),
       record_(record) {}
 
 Client::~Client() {
@@ -79,8 +94,8 @@ void Client::send_signal(int signal) {
 bool Client::refresh_snapshot() {
   const Word end = record_->snapshot_end;
   const Word begin = record_->snapshot_begin;
-  if (end == snapshot_end_ || begin < sizeof *record_ || begin >= end || end - begin > kLargestSnapshot)
-    return false;
+  const Word first = flight::snapshots_begin(*record_);
+  if (end == snapshot_end_ || begin < first || begin >= end || end - begin > kLargestSnapshot) return false;
   std::string chunks(end - begin, '\0');
   for (Word done = 0; done < chunks.size();) {
     const ssize_t got =
@@ -90,9 +105,23 @@ bool Client::refresh_snapshot() {
   }
   snapshot_ = Snapshot::parse(chunks);
   snapshot_end_ = end;
-  fallocate(file_.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, sizeof *record_,
-            static_cast<off_t>(end - sizeof *record_));
+  fallocate(file_.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(first),
+            static_cast<off_t>(end - first));
+  // The next one then needs no new pages, at a moment when time and perhaps memory are short.
+  if (!dying())
+    fallocate(file_.get(), FALLOC_FL_KEEP_SIZE, static_cast<off_t>(end),
+              static_cast<off_t>(std::min(end - begin + kStackRoom, kMostRoom)));
   return true;
+}
+
+std::shared_ptr<const flight::MoreAllocations> Client::more_allocations() const {
+  constexpr std::size_t kBytes = sizeof(flight::MoreAllocations);
+  if (!record_->cuda.allocations.overflowed() || record_->has_annex == 0 ||
+      size_of(file_) < flight::kAnnexEnd)
+    return nullptr;
+  void* memory = mmap(nullptr, kBytes, PROT_READ, MAP_SHARED, file_.get(), flight::kAnnexBegin);
+  if (memory == MAP_FAILED) return nullptr;
+  return {static_cast<flight::MoreAllocations*>(memory), [](void* table) { munmap(table, kBytes); }};
 }
 
 void Client::begin_errand(flight::Errand errand) {
@@ -125,12 +154,11 @@ std::uint64_t Client::progress() const {
 }
 
 std::int64_t Client::open_requests() const {
-  return record_->mpi.requests.size() + std::max<std::int64_t>(0, record_->mpi.completed_requests);
+  return record_->mpi.requests.count();
 }
 
 void Client::sample_history() {
-  const std::vector<std::string> status = process_status(pid_);
-  const std::int64_t pages = status.empty() ? 0 : std::stoll(status[24]);
+  const std::int64_t pages = resident_pages(memory_status_);
   if (pages == 0) return;
   // The last sample is always the newest, and stays only once it is far enough from the one before.
   const std::size_t size = history_.size();

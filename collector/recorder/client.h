@@ -44,6 +44,9 @@ class Client {
   bool refresh_snapshot();
   [[nodiscard]] const Snapshot& snapshot() const { return snapshot_; }
 
+  // Null unless the record's own table has been full.
+  [[nodiscard]] std::shared_ptr<const flight::MoreAllocations> more_allocations() const;
+
   void begin_errand(flight::Errand errand);
   [[nodiscard]] bool errand_pending();
   void set_pointer_queries(const std::vector<Word>& addresses);
@@ -65,6 +68,7 @@ class Client {
   pid_t pid_;
   Descriptor file_;
   Descriptor pidfd_;
+  Descriptor memory_status_;
   flight::FlightRecord* record_;
   std::optional<std::int64_t> ended_at_;
   std::optional<int> wait_status_;

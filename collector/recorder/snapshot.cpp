@@ -45,7 +45,7 @@ void take(const flight::Chunk& chunk, std::string_view bytes, Snapshot& into) {
       into.mappings = parse_maps(bytes);
       break;
     case environment:
-      into.environment = store::split_words(bytes);
+      std::ranges::move(store::split_words(bytes), std::back_inserter(into.environment));
       break;
     case command:
       into.command = store::split_words(bytes);

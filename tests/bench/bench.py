@@ -20,7 +20,8 @@ TABLES: dict[str, list[Benchmark]] = {
         checks.checked_halo,
     ],
     "wide": [
-        healthy_jobs.languages, crashes.large_binary, crashes.many_threads, crashes.many_allocations, texts.odd_logs,
+        healthy_jobs.languages, healthy_jobs.allocations, crashes.large_binary, crashes.many_threads,
+        crashes.many_allocations, texts.odd_logs,
         cases.large_cases, cases.commands,
     ],
 }

@@ -6,9 +6,11 @@ import tempfile
 import time
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 from statistics import median
 
-from sampling import AGENT, PROGRAMS, SOURCE, Command, Row, duration, expect, in_turns, mpirun, run, spread
+from sampling import (AGENT, BUILD, PROGRAMS, SOURCE, Command, Row, duration, expect, in_turns, kept, mpirun, run,
+                      spread)
 
 CALLS = PROGRAMS / "call_overhead"
 PRELOADS = {"bare": "", "agent": str(AGENT)}
@@ -49,6 +51,11 @@ def requests() -> Iterator[Row]:
             yield added_row(work, [rounds_of(command) for _ in range(3)], 25)
 
 
+def allocations() -> Iterator[Row]:
+    command: Command = ["env", f"LD_PRELOAD={AGENT}", CALLS, "allocations", BUILD / "tests/stand_ins/libcuda.so.1"]
+    yield added_row("A GPU allocation and its free, on the stand-in driver", [rounds_of(command) for _ in range(3)], 0)
+
+
 def languages() -> Iterator[Row]:
     fortran = mpirun(2, AGENT, PROGRAMS / "call_overhead-fortran")
     yield added_row("An 8-byte send and its receive, Fortran", [rounds_of(fortran) for _ in range(3)], 15)
@@ -60,14 +67,20 @@ def languages() -> Iterator[Row]:
 
 
 def lammps() -> Iterator[Row]:
-    program = ["lmp", "-log", "none", "-in", "/usr/share/lammps/examples/melt/in.melt"]
-    runs = in_turns(60, {name: partial(run, mpirun(2, preload, *program)) for name, preload in PRELOADS.items()})
-    outputs = [each.output for name in PRELOADS for each in runs[name]]
-    steps = {tuple(re.findall(r"^ +\d+ +\d.*", output, re.M)) for output in outputs}
-    expect(len(steps) == 1 and steps.pop(), "LAMMPS computed something else")
-    bare, ours = ([float(re.findall(r"Loop time of (\S+)", each.output)[0]) for each in runs[name]] for name in PRELOADS)
-    added = [100 * (after / before - 1) for before, after in zip(bare, ours)]
-    yield Row("LAMMPS on 2 ranks", spread(added, "%", "+"), f"bare {duration(bare)}", "+0.5%", median(added) <= 0.5)
+    """A second bare run in each round shows what the machine adds by itself."""
+    melt = Path("/usr/share/lammps/examples/melt/in.melt").read_text()
+    preloads = {"agent": str(AGENT), "bare": "", "again": ""}
+    for steps, rounds in (250, 60), (2500, 20):
+        script = kept(f"in.melt-{steps}", lambda path: path.write_text(re.sub(r"(?m)^run\s.*", f"run {steps}", melt)))
+        runs = in_turns(rounds, {name: partial(run, mpirun(2, preload, "lmp", "-log", "none", "-in", script))
+                                 for name, preload in preloads.items()})
+        results = {tuple(re.findall(r"^ +\d+ +\d.*", each.output, re.M)) for name in runs for each in runs[name]}
+        expect(len(results) == 1 and results.pop(), "LAMMPS computed something else")
+        ours, bare, again = ([float(re.findall(r"Loop time of (\S+)", each.output)[0]) for each in runs[name]]
+                             for name in preloads)
+        added, noise = ([100 * (after / before - 1) for before, after in zip(bare, times)] for times in (ours, again))
+        yield Row(f"LAMMPS on 2 ranks, {steps:,} steps", spread(added, "%", "+"),
+                  f"bare {duration(bare)}; bare again {spread(noise, '%', '+')}", "+0.5%", median(added) <= 0.5)
 
 
 def time_true(preload: str) -> float:

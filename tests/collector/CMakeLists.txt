@@ -1,1 +1,1 @@
-inquest_test(collector_test SOURCES gpu_dump_test.cpp LIBRARIES inquest_gpu_dump)
+inquest_test(collector_test SOURCES gpu_dump_test.cpp requests_test.cpp LIBRARIES inquest_gpu_dump)

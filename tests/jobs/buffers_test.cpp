@@ -114,6 +114,18 @@ INSTANTIATE_TEST_SUITE_P(All, BadBuffer,
                            return std::get<0>(test.param).name + "_" + std::get<1>(test.param).scenario;
                          });
 
+TEST(ManyAllocations, TheLastOneKeepsItsPlace) {
+  const Mpi& mpi = mpis().front();
+  if (on_real_gpu()) GTEST_SKIP() << "it needs the stand-in driver's small pieces";
+  const Workspace workspace;
+  const Outcome outcome = workspace.run(variables(mpi, "OMPI_MCA_btl_vader_single_copy_mechanism=none"),
+                                        job(mpi, "mapped_after_many"));
+  const Json diagnosis = workspace.analyze();
+  EXPECT_EQ(verdict_of(diagnosis), mpi.verdict_on_device_memory());
+  EXPECT_EQ(buffer_at(diagnosis, "send", "device")["overrun"], false);
+  EXPECT_THAT(unwrapped(outcome.err), HasSubstr("allocated at " + place("map")));
+}
+
 class GpuJob : public ::testing::TestWithParam<Mpi> {
  protected:
   // Runs a scenario that must fail with this verdict.

@@ -11,6 +11,7 @@
 #include "collector/agent/check/requests.h"
 #include "collector/agent/check/stop.h"
 #include "collector/agent/cuda/driver.h"
+#include "collector/agent/mpi/requests.h"
 
 // The list of blocks raises the suspicion, which is cheap. The driver or the kernel then confirms it, because
 // memory also comes and goes unseen: with a context, a graph or a mapping.
@@ -44,9 +45,8 @@ bool is_surely_freed(const Block& block, Word address) {
 
 bool surely_overruns(const Message& message, const Block& block) {
   // A datatype with gaps may join two allocations, though not the device's with the host's.
-  const bool ends_nowhere =
-      block.memory == Memory::device && drivers_view(message.end - 1).memory == Memory::host;
-  if (!message.dense || block.source == Source::piece) return ends_nowhere;
+  if (!message.dense || block.source == Source::piece)
+    return block.memory == Memory::device && drivers_view(message.end - 1).memory == Memory::host;
   if (block.source == Source::heap) return true;
   const flight::PointerQuery now = drivers_view(message.begin);
   return now.memory == block.memory && (now.begin == block.begin || block.source == Source::pool) &&
@@ -67,47 +67,39 @@ void check_memory(const flight::Call& call, const Message& message) {
   if (!message.receives && block->source != Source::heap) check_gpu_work(call, message, *block);
 }
 
-std::array<std::optional<Message>, 2> messages_of(const flight::Call& call) {
+std::optional<Message> locked_message_of(const flight::Call& call, int index) {
+  if ((call.flags & flight::Call::kHasBuffer << index) == 0) return std::nullopt;
   const MpiLock lock;
-  if (!lock) return {};
-  return {message_of(call, 0), message_of(call, 1)};
-}
-
-void check_messages(const flight::Call& call, Word own) {
-  for (const auto& message : messages_of(call)) {
-    if (!message) continue;
-    check_memory(call, *message);
-    if (message->receives) check_overlap(*message, own);
-  }
-}
-
-// The entry stays where it is while its request is in use.
-const flight::Request* open_request_of(Word handle) {
-  const MpiLock lock;
-  const flight::Request* request = lock ? record->mpi.requests.find(handle) : nullptr;
-  return request && request->call.progress == flight::Call::Progress::open ? request : nullptr;
+  return lock ? message_of(call, index) : std::nullopt;
 }
 
 }  // namespace
 
 constinit bool checking = false;
 
-void check_call(const flight::Call& call) {
-  check_messages(call, 0);
+Receives check_call(const flight::Call& call, Word own) {
+  Receives receives{};
+  for (int index = 0; index < 2; ++index) {
+    const auto message = locked_message_of(call, index);
+    if (!message) continue;
+    check_memory(call, *message);
+    if (!message->receives) continue;
+    receives[index] = surely_touched(*message);
+    check_overlap(receives[index], own);
+  }
+  return receives;
 }
 
-void check_opened(Word handle) {
-  const flight::Request* request = open_request_of(handle);
-  if (!request) return;
-  for (const auto& message : messages_of(request->call)) {
-    if (message && message->receives) note_open_receive(*message, handle, request->serial);
+void check_opened(Word handle, const Receives& receives) {
+  for (const Range& receive : receives) {
+    if (receive.end != 0) note_open_receive(receive, handle);
   }
 }
 
 void check_started(std::span<const Word> handles) {
   for (const Word handle : handles) {
-    if (const flight::Request* request = open_request_of(handle)) check_messages(request->call, handle);
-    check_opened(handle);
+    if (const auto request = own_requests().find(handle))
+      check_opened(handle, check_call(request->call, handle));
   }
 }
 

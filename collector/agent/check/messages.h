@@ -13,6 +13,11 @@ struct Message : Range {
   bool dense;  // it touches every byte between
 };
 
+// Columns of one array interleave and do not overlap. Only a datatype's first byte is surely touched.
+inline Range surely_touched(const Message& message) {
+  return {message.begin, message.dense ? message.end : message.begin + 1};
+}
+
 // Nothing if that side moves no data, or its datatype is not known. Hold an MpiLock.
 inline std::optional<Message> message_of(const flight::Call& call, int index) {
   using flight::Call;

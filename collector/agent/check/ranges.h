@@ -23,7 +23,7 @@ class Ranges {
  public:
   // Any one that overlaps the range.
   [[nodiscard]] Value* find(Range range) {
-    Value*& recent = recent_[(range.begin * 0x9e3779b97f4a7c15 >> 40) % recent_.size()];
+    Value*& recent = recent_[flight::bucket_of(range.begin, recent_.size() - 1)];
     if (recent && recent->overlaps(range)) return recent;
     void* node = tfind(&range, &root_, compare);
     return node ? recent = static_cast<Value*>(*static_cast<Range**>(node)) : nullptr;

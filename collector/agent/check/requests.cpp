@@ -3,6 +3,7 @@
 #include "collector/agent/check/check.h"
 #include "collector/agent/check/lock.h"
 #include "collector/agent/check/stop.h"
+#include "collector/agent/mpi/requests.h"
 
 namespace inquest::agent {
 namespace {
@@ -24,21 +25,11 @@ bool can_judge() {
          record->mpi.phase == flight::Mpi::Phase::running;
 }
 
-// Columns of one array interleave and do not overlap. Only a datatype's first byte is surely touched.
-Range surely_touched(const Message& message) {
-  return {message.begin, message.dense ? message.end : message.begin + 1};
-}
-
-bool is_open(const Receive& receive) {
-  const flight::Request* request = record->mpi.requests.find(receive.handle);
-  return request && request->serial == receive.serial && request->call.progress == Progress::open;
-}
-
 std::optional<Word> open_receive_in(Range range, Word own) {
   const CheckLock lock;
-  const MpiLock mpi_lock;
-  while (Receive* other = lock && mpi_lock ? receives.find(range) : nullptr) {
-    if (other->handle != own && is_open(*other)) return other->begin;
+  while (Receive* other = lock ? receives.find(range) : nullptr) {
+    if (other->handle != own && own_requests().open_serial(other->handle) == other->serial)
+      return other->begin;
     // A loop receives into the same place again, and no other entry can be there too.
     if (other->begin == range.begin && other->end == range.end) break;
     receives.erase(other);
@@ -49,9 +40,11 @@ std::optional<Word> open_receive_in(Range range, Word own) {
 // Calls `visit` for each message of each open request. Hold an MpiLock.
 template <typename Visit>
 void for_open_messages(Visit visit) {
-  for (const auto& [handle, next, request] : record->mpi.requests.entries()) {
-    for (int index = 0; index < 2 && handle != 0 && request.call.progress == Progress::open; ++index) {
-      if (const auto message = message_of(request.call, index)) visit(*message, handle, request.serial);
+  for (std::uint32_t place = 0; place < record->mpi.requests.slots_used(); ++place) {
+    const auto request = record->mpi.requests.at(place);
+    for (int index = 0; index < 2 && request && request->call.progress == Progress::open; ++index) {
+      if (const auto message = message_of(request->call, index))
+        visit(*message, request->handle, request->serial);
     }
   }
 }
@@ -71,20 +64,21 @@ void distrust_requests() {
   distrusted = true;
 }
 
-void check_overlap(const Message& receive, Word own) {
+void check_overlap(Range receive, Word own) {
   if (!can_judge()) return;
-  if (const auto other = open_receive_in(surely_touched(receive), own))
+  if (const auto other = open_receive_in(receive, own))
     stop(Kind::overlap, receive.begin, block_at(receive.begin), *other);
 }
 
-void note_open_receive(const Message& receive, Word handle, std::uint64_t serial) {
+void note_open_receive(Range receive, Word handle) {
   constexpr std::size_t kEndedKept = 4096;
-  const Receive entry{surely_touched(receive), handle, serial};
+  const Receive entry{receive, handle, own_requests().open_serial(handle)};
+  if (entry.serial == 0) return;
   const CheckLock lock;
   if (!lock) return;
   if (Receive* same = receives.find(entry); same && same->begin == entry.begin && same->end == entry.end) {
     *same = entry;
-  } else if (receives.size() > kEndedKept + (2 * record->mpi.requests.entries().size())) {
+  } else if (receives.size() > kEndedKept + (2 * std::size_t{record->mpi.requests.slots_used()})) {
     drop_ended_receives();
   } else {
     receives.insert(entry);
@@ -94,7 +88,7 @@ void note_open_receive(const Message& receive, Word handle, std::uint64_t serial
 void check_not_in_use(const Block& block) {
   if (!block.given_to_mpi || !can_judge()) return;
   std::optional<Word> in_use;
-  if (const MpiLock lock; lock && record->mpi.requests.size() > 0) {
+  if (const MpiLock lock; lock && record->mpi.requests.count() > 0) {
     for_open_messages([&](const Message& message, Word, std::uint64_t) {
       if (surely_touched(message).overlaps(block)) in_use = message.begin;
     });

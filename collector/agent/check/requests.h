@@ -7,8 +7,8 @@
 namespace inquest::agent {
 
 // `own` is the receive's request, or zero.
-void check_overlap(const Message& receive, Word own);
-void note_open_receive(const Message& receive, Word handle, std::uint64_t serial);
+void check_overlap(Range receive, Word own);
+void note_open_receive(Range receive, Word handle);
 
 // Before a block is freed.
 void check_not_in_use(const Block& block);

@@ -2,7 +2,6 @@
 
 #include <unwind.h>
 
-#include "collector/agent/flight/rendezvous.h"
 #include "collector/agent/process/symbols.h"
 
 namespace inquest::agent {
@@ -21,8 +20,7 @@ struct Memo {
   Word frame = 0;  // of walk_stack; zero if this cannot be checked
   std::size_t slot_count = 0;
   std::array<Slot, 32> slots{};
-  std::size_t depth = 0;
-  Walk walk;
+  Word key = 1;
 
   // From the inside out, so that each slot is known to be in a live frame before it is read.
   [[nodiscard]] bool holds_at(Word here) const {
@@ -42,6 +40,12 @@ struct Memo {
   }
 };
 
+struct Walk {
+  Memo memo;
+  std::size_t depth = 0;
+  flight::Trace trace{};
+};
+
 // A thread that finds them busy unwinds instead of waiting.
 std::atomic_flag busy;
 constinit std::array<Memo, 64> memos{};
@@ -49,40 +53,40 @@ std::size_t remembered = 0;
 
 // The unwinder is a private, static copy.
 _Unwind_Reason_Code add_frame(_Unwind_Context* context, void* data) {
-  Memo& memo = *static_cast<Memo*>(data);
+  auto& [memo, depth, trace] = *static_cast<Walk*>(data);
   const Word address = _Unwind_GetIP(context);
   memo.add_slot(_Unwind_GetCFA(context), address);
   if (inside_agent(reinterpret_cast<void*>(address))) return _URC_NO_REASON;
-  memo.walk.trace[memo.depth++] = address;
-  memo.walk.key = flight::mix(memo.walk.key, address) | 1;
-  return memo.depth == memo.walk.trace.size() ? _URC_END_OF_STACK : _URC_NO_REASON;
+  trace[depth++] = address;
+  memo.key = flight::mix(memo.key, address) | 1;
+  return depth == trace.size() ? _URC_END_OF_STACK : _URC_NO_REASON;
 }
 
-const Memo* recall(Word frame) {
-  for (std::size_t age = 0; age < std::min(remembered, memos.size()); ++age) {
+// Zero if no walk stands.
+Word recall(Word frame) {
+  if (busy.test_and_set(std::memory_order_acquire)) return 0;
+  Word key = 0;
+  for (std::size_t age = 0; key == 0 && age < std::min(remembered, memos.size()); ++age) {
     const Memo& memo = memos[(remembered - 1 - age) % memos.size()];
-    if (memo.holds_at(frame)) return &memo;
+    if (memo.holds_at(frame)) key = memo.key;
   }
-  return nullptr;
+  busy.clear(std::memory_order_release);
+  return key;
 }
 
 }  // namespace
 
-[[gnu::noinline]] Walk walk_stack() {
+[[gnu::noinline]] Word walk_stack(void (*keep)(Word, const flight::Trace&)) {
   const auto frame = reinterpret_cast<Word>(__builtin_frame_address(0));
-  if (!busy.test_and_set(std::memory_order_acquire)) {
-    const Memo* known = recall(frame);
-    const Walk walk = known ? known->walk : Walk{};
-    busy.clear(std::memory_order_release);
-    if (known) return walk;
-  }
-  Memo memo{.frame = frame, .walk = {.key = 1}};
-  _Unwind_Backtrace(add_frame, &memo);
-  if (memo.frame != 0 && memo.slot_count > 0 && !busy.test_and_set(std::memory_order_acquire)) {
-    memos[remembered++ % memos.size()] = memo;
+  if (const Word key = recall(frame)) return key;
+  Walk walk{.memo = {.frame = frame}};
+  _Unwind_Backtrace(add_frame, &walk);
+  keep(walk.memo.key, walk.trace);
+  if (walk.memo.frame != 0 && walk.memo.slot_count > 0 && !busy.test_and_set(std::memory_order_acquire)) {
+    memos[remembered++ % memos.size()] = walk.memo;
     busy.clear(std::memory_order_release);
   }
-  return memo.walk;
+  return walk.memo.key;
 }
 
 }  // namespace inquest::agent

@@ -4,14 +4,9 @@
 
 namespace inquest::agent {
 
-// The caller of a driver function is several frames inside the CUDA runtime, so a return address alone would
-// not do.
-struct Walk {
-  flight::Trace trace{};  // without the agent's own frames
-  flight::Word key = 0;   // a hash of it, never zero
-};
-
-// This thread's stack. Not signal-safe: it may take the loader's lock, so hold no other.
-Walk walk_stack();
+// Returns a hash of this thread's stack, which is odd. The caller of a driver function is several frames
+// inside the CUDA runtime, so a return address alone would not do. `keep` gets the trace, without the agent's
+// own frames, unless it has had it before. Not signal-safe: it may take the loader's lock, so hold no other.
+flight::Word walk_stack(void (*keep)(flight::Word key, const flight::Trace& trace));
 
 }  // namespace inquest::agent

@@ -81,7 +81,7 @@ int sampling_signal() {
   return SIGRTMAX - 2;
 }
 
-std::span<const Sample> sample_threads(bool signal_all) {
+void begin_sampling(bool signal_all) {
   alignas(dirent64) static std::array<char, 4096> entries;
   sample_count = 0;
   const bool may_signal = arm_sampling();
@@ -96,6 +96,9 @@ std::span<const Sample> sample_threads(bool signal_all) {
     }
   }
   close(folder);
+}
+
+std::span<const Sample> await_samples() {
   const std::span<const Sample> all(samples.data(), sample_count);
   wait_until(kSecond, [&] {
     return std::ranges::none_of(all, [](const Sample& sample) { return sample.awaited.load(); });

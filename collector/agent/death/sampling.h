@@ -21,7 +21,8 @@ int sampling_signal();
 // A thread that sleeps in a system call is read from /proc, which shows only two registers but does not wake
 // it. A running one is signalled, and with `signal_all` every one that takes the signal; they stay stopped
 // until release_threads, or for 20 seconds.
-std::span<const Sample> sample_threads(bool signal_all);
+void begin_sampling(bool signal_all);
+std::span<const Sample> await_samples();
 void release_threads();
 
 // A thread's line of /proc/self/task/<tid>/syscall.

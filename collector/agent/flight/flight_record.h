@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "collector/agent/flight/machine.h"
-#include "collector/agent/flight/mpi_calls.h"
+#include "collector/agent/flight/requests.h"
 #include "collector/agent/flight/table.h"
 
 // What a process shares with its node's recorder, in a memfd that outlives a SIGKILL. It starts as zeros and
@@ -15,55 +15,11 @@ namespace inquest::flight {
 template <std::size_t Size>
 using Text = std::array<char, Size>;  // ends at a NUL or at its size
 
-// Counts allocations, frees and new handles together, so that a reused address or handle can be told from
-// the one that a call was given.
-using Order = std::uint32_t;
-
 // The values of an MPI's ABI that a reader of calls needs.
 struct Wildcards {
   std::int32_t any_source;
   std::int32_t any_tag;
   std::int32_t proc_null;
-};
-
-struct Side {
-  Word address;
-  Word datatype;
-  std::int64_t count;  // for a collective, of all its blocks
-  std::int32_t peer;   // or the root
-  std::int32_t tag;    // for a collective, how many its communicator had seen before
-};
-
-// What a message touches, in bytes from its buffer's address, and its size.
-struct Reach {
-  std::int64_t begin;
-  std::int64_t end;
-  std::int64_t bytes;
-};
-
-struct Call {
-  enum class Progress : std::uint8_t { finished, in_call, open, inactive };
-  // Bits of `flags`. The first three are shifted left by one for the second side.
-  static constexpr std::uint8_t kHasBuffer = 1;
-  static constexpr std::uint8_t kHasReach = 4;
-  static constexpr std::uint8_t kUnsized = 16;
-  static constexpr std::uint8_t kFirstReceives = 64;
-  static constexpr std::uint8_t kFortran = 128;
-
-  Word site;
-  Word communicator;
-  Order order;
-  Kind kind;
-  Progress progress;
-  std::uint8_t flags;
-  // The second one receives. A wait has in its first where a copy of its handles is, and their count.
-  std::array<Side, 2> sides;
-  std::array<Reach, 2> reach;  // of a vector collective
-};
-
-struct Request {
-  std::uint64_t serial;
-  Call call;
 };
 
 struct alignas(64) CallLog {
@@ -116,13 +72,11 @@ struct Mpi {
   Answer cuda_support;  // of MPIX_Query_cuda_support
   Word library;         // an address inside it
   Text<8192> version;
-  std::int64_t completed_requests;  // complete at once, sharing one handle, and not yet waited for
-  std::uint64_t request_serial;
-  std::array<CallLog, 64> logs;
+  std::array<CallLog, kLoggedThreads> logs;
   Ring<Datatype, 256> freed_datatypes;
   Table<Communicator, 1U << 16> communicators;
   Table<Datatype, 1U << 14> datatypes;
-  Table<Request, 1U << 17> requests;
+  Requests requests;
 };
 
 enum class Memory : std::int32_t { unknown, host, pinned, managed, device };
@@ -195,6 +149,9 @@ struct Cuda {
   Table<Allocation, 1U << 17> allocations;
 };
 
+// For those that Cuda::allocations has no room for. Few processes ever map it.
+using MoreAllocations = Table<Allocation, 1U << 20>;
+
 struct FailedCopy {
   std::int32_t error;
   std::int32_t remote_pid;
@@ -240,7 +197,7 @@ struct Death {
   Registers registers;
 };
 
-// A snapshot is a run of chunks, appended to the memfd after the record.
+// A snapshot is a run of chunks, appended to the memfd.
 struct Chunk {
   enum class Type : std::int32_t { maps, environment, command, limits, memory, thread, python, exception };
 
@@ -264,6 +221,7 @@ struct FlightRecord {
 
   Word version;
   std::int32_t pid;
+  std::int32_t has_annex;  // the memfd has room for MoreAllocations
   std::int64_t started;
   std::atomic<Order> order;
   Text<4096> case_folder;
@@ -281,5 +239,13 @@ struct FlightRecord {
   Mpi mpi;
   Cuda cuda;
 };
+
+// The memfd holds the record; then the annex, unless a file size limit forbids it; then the snapshots.
+inline constexpr Word kAnnexBegin = (sizeof(FlightRecord) | 0xffff) + 1;  // pages may be of 64 KiB
+inline constexpr Word kAnnexEnd = kAnnexBegin + sizeof(MoreAllocations);
+
+inline Word snapshots_begin(const FlightRecord& record) {
+  return record.has_annex != 0 ? kAnnexEnd : sizeof record;
+}
 
 }  // namespace inquest::flight

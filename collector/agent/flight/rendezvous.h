@@ -9,6 +9,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "collector/agent/flight/table.h"
+
 // How a job's processes find their recorder: a SOCK_SEQPACKET socket in the abstract name space, which
 // leaves no file. Each connection carries one Greeting. Everything here is signal-safe.
 namespace inquest::flight {
@@ -35,11 +37,6 @@ inline constexpr std::string_view kOtherJob = "another job";
 
 // The recorder is started with the listening socket as this descriptor.
 inline constexpr int kListenerDescriptor = 3;
-
-constexpr std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
-  hash = (hash ^ value) * 0x9e3779b97f4a7c15;
-  return hash ^ (hash >> 32);
-}
 
 struct SocketAddress {
   sockaddr_un address{.sun_family = AF_UNIX};

@@ -11,6 +11,17 @@ namespace inquest::flight {
 
 using Word = std::uint64_t;
 
+constexpr Word mix(Word hash, Word value) {
+  hash = (hash ^ value) * 0x9e3779b97f4a7c15;
+  return hash ^ (hash >> 32);
+}
+
+// From zero to `last`. Handles and addresses come at even steps, which the top bits spread with few
+// collisions.
+constexpr std::uint32_t bucket_of(Word key, std::uint32_t last) {
+  return (mix(0, key) >> 32) * (last + Word{1}) >> 32;
+}
+
 // Values by a key that is not zero.
 template <typename Value, std::uint32_t Capacity>
 class Table {
@@ -24,6 +35,25 @@ class Table {
   [[gnu::always_inline]] Value* find(Word key) {
     const std::uint32_t link = *link_to(key);
     return link == 0 ? nullptr : &entries_[link - 1].value;
+  }
+
+  // The key's place among the entries; Capacity if it has none.
+  [[nodiscard]] std::uint32_t place_of(Word key) {
+    const std::uint32_t link = *link_to(key);
+    return link == 0 ? Capacity : link - 1;
+  }
+
+  // The same for a reader that holds no lock. While another thread changes the
+  // table it may miss the key, or give a place that no longer has it.
+  [[gnu::always_inline]] [[nodiscard]] std::uint32_t glimpse(Word key) const {
+    std::uint32_t link = racy(buckets_[bucket_of(key, racy(mask_))]);
+    for (int steps = 0; link != 0 && steps < 32; link = racy(entries_[link - 1].next), ++steps) {
+      if (has_key_at(link - 1, key)) return link - 1;
+    }
+    return Capacity;
+  }
+  [[nodiscard]] bool has_key_at(std::uint32_t place, Word key) const {
+    return racy(entries_[place].key) == key;
   }
 
   // The key's value, which holds leftovers if the key is new. Null if the table is full.
@@ -46,15 +76,9 @@ class Table {
   }
 
   void erase(Word key) {
-    erase_if(key, [](Value&) { return true; });
-  }
-
-  // Shows the key's value, if there is one, to a function that decides.
-  template <typename Decide>
-  [[gnu::always_inline]] void erase_if(Word key, Decide decide) {
     std::uint32_t* place = link_to(key);
     const std::uint32_t link = *place;
-    if (link == 0 || !decide(entries_[link - 1].value)) return;
+    if (link == 0) return;
     Entry& entry = entries_[link - 1];
     *place = entry.next;
     entry.key = 0;
@@ -74,10 +98,12 @@ class Table {
  private:
   static_assert((Capacity & (Capacity - 1)) == 0);
 
-  // Handles and addresses come at even steps, which the top bits of this product spread with few collisions.
-  std::uint32_t& bucket(Word key) {
-    return buckets_[(key * 0x9e3779b97f4a7c15 >> 32) * (mask_ + Word{1}) >> 32];
+  template <typename Number>
+  static Number racy(const Number& number) {
+    return __atomic_load_n(&number, __ATOMIC_RELAXED);
   }
+
+  std::uint32_t& bucket(Word key) { return buckets_[bucket_of(key, mask_)]; }
 
   std::uint32_t* link_to(Word key) {
     std::uint32_t* place = &bucket(key);
@@ -93,7 +119,7 @@ class Table {
 
   // Called only when no entry is free.
   [[gnu::noinline]] void grow() {
-    mask_ = std::min(Capacity - 1, (mask_ * 4) + 3);
+    mask_ = std::min(Capacity - 1, std::max(255U, (mask_ * 4) + 3));
     std::fill_n(buckets_.begin(), mask_ + 1, 0);
     for (std::uint32_t link = 1; link <= used_; ++link) chain(link);
   }

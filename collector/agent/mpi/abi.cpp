@@ -53,7 +53,7 @@ void choose_abi(const Provider& provider) {
   bottom_marker = marker("mpi_fortran_bottom_", "MPIR_F08_MPI_BOTTOM", "MPIR_F_MPI_BOTTOM");
 }
 
-Word handle_from_fortran(Abi::Handle kind, std::int32_t value) {
+Word convert_fortran_handle(Abi::Handle kind, std::int32_t value) {
   void* convert = abi.from_fortran[static_cast<std::size_t>(kind)];
   if (!convert) return static_cast<std::uint32_t>(value);
   // Outside its lifetime Open MPI would abort, and blame the conversion.

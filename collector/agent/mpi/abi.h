@@ -30,6 +30,9 @@ struct Abi {
 
   std::array<void*, 3> from_fortran;  // by Handle; null where the integer is the handle
 
+  // The predefined communicators and datatypes by their numbers in Fortran; zero for any other.
+  std::array<std::array<Word, 128>, 2> fortran_constants;
+
   // Whether this is the one handle that stands for every request that was complete at once.
   [[nodiscard]] bool is_shared_request(Word request) const {
     return family == Family::open_mpi ? request == empty_requests[0] || request == empty_requests[1]
@@ -42,7 +45,14 @@ extern constinit Abi abi;
 
 // None of these is signal-safe.
 void choose_abi(const Provider& provider);
-Word handle_from_fortran(Abi::Handle kind, std::int32_t value);
+Word convert_fortran_handle(Abi::Handle kind, std::int32_t value);
+
+[[gnu::always_inline]] inline Word handle_from_fortran(Abi::Handle kind, std::int32_t value) {
+  const bool listed =
+      kind != Abi::Handle::request && value >= 0 && value < std::ssize(abi.fortran_constants[0]);
+  const Word constant = listed ? abi.fortran_constants[static_cast<std::size_t>(kind)][value] : 0;
+  return constant != 0 ? constant : convert_fortran_handle(kind, value);
+}
 
 // Turns the addresses that stand for MPI_IN_PLACE and MPI_BOTTOM in Fortran into C's values.
 Word buffer_from_fortran(Word address);

@@ -71,26 +71,28 @@ template <typename Forward>
   }
   call.sides[0].address = reinterpret_cast<Word>(handles);
   call.sides[0].count = std::ssize(before);
-  const std::uint64_t serial = record->mpi.request_serial;
+  const std::uint64_t takeovers = record->mpi.requests.takeovers();
   if (shape.pattern == flight::Pattern::start) {
-    start_requests(before);
+    // Before the call, because that is where a bad buffer crashes.
+    for (const Word handle : before) mark_request(handle, flight::Call::Progress::open);
     if (checking) check_started(before);
   }
   const int error = forward();
   if (error != 0 || (count > 0 && !handles)) distrust_requests();
   if (error == 0 && record && shape.pattern != flight::Pattern::start)
-    progressed = close_requests(arguments, before, serial);
+    progressed = close_requests(arguments, before, takeovers);
   if (count > kOnStack) std::free(handles);
   return error;
 }
 
-[[gnu::always_inline]] inline void before_call(const Arguments& arguments, flight::Call& call) {
+[[gnu::always_inline]] inline void before_call(const Arguments& arguments, flight::Call& call,
+                                               Receives& receives) {
   using enum flight::Pattern;
   const flight::Pattern pattern = arguments.shape().pattern;
   if (arguments.shape().has('b') && checking) {
     // An array descriptor may have strides of its own, in a layout that differs between compilers.
     if (arguments.by_descriptor()) call.flags |= flight::Call::kUnsized | flight::Call::kUnsized << 1;
-    if (!arguments.shape().persistent) check_call(call);
+    receives = arguments.shape().persistent ? Receives{} : check_call(call);
   }
   if (pattern == free_type) forget_datatype(arguments.handle_at('x', Abi::Handle::datatype, 0));
   if (pattern == free_comm) forget_communicator(arguments.handle_at('x', Abi::Handle::communicator, 0));
@@ -101,14 +103,17 @@ template <typename Forward>
   }
 }
 
-[[gnu::always_inline]] inline void after_success(const Arguments& arguments, const flight::Call& call) {
+[[gnu::always_inline]] inline void after_success(const Arguments& arguments, const flight::Call& call,
+                                                 const Receives& receives) {
   using enum flight::Pattern;
   const flight::Pattern pattern = arguments.shape().pattern;
+  constexpr auto kInactive = flight::Call::Progress::inactive;
   if (arguments.shape().has('q')) open_request(arguments, call);
-  if (arguments.shape().has('q') && checking) check_opened(arguments.handle_at('q', Abi::Handle::request, 0));
-  if (arguments.shape().has('H')) end_request(arguments.handle_at('H', Abi::Handle::request, 0));
+  if (arguments.shape().has('q') && arguments.shape().has('b') && checking)
+    check_opened(arguments.handle_at('q', Abi::Handle::request, 0), receives);
+  if (arguments.shape().has('H')) mark_request(arguments.handle_at('H', Abi::Handle::request, 0), kInactive);
   if (arguments.shape().has('h') && arguments.element<std::int32_t>('f', 0) != 0)
-    end_request(arguments.handle('h', Abi::Handle::request));
+    mark_request(arguments.handle('h', Abi::Handle::request), kInactive);
   if (pattern == new_comm || pattern == copy_comm || pattern == group_comm)
     learn_communicator(arguments, call);
   if (pattern == commit_type) learn_datatype(arguments.handle_at('x', Abi::Handle::datatype, 0));
@@ -131,12 +136,13 @@ template <typename Forward>
     return forward();
   }
   flight::Call& call = log_call(kind, arguments, site, log);
-  before_call(arguments, call);
+  Receives receives;  // set only under --check
+  before_call(arguments, call, receives);
   bool progressed = !shape.polls();
   const int error = shape.has('Q') ? around_requests(arguments, call, progressed, forward) : forward();
   // A callback may have forked.
   if (!record) return error;
-  if (error == 0) after_success(arguments, call);
+  if (error == 0) after_success(arguments, call, receives);
   call.progress = flight::Call::Progress::finished;
   log.progress += progressed ? 1 : 0;
   return error;

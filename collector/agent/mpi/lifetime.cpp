@@ -27,6 +27,7 @@ void describe_library() {
 }  // namespace
 
 constinit thread_local flight::CallLog* call_log = nullptr;
+constinit thread_local std::uint32_t call_log_number = flight::kLoggedThreads;
 
 void before_init(const Provider& provider) {
   if (!provider.library || abi.provider || !activate()) return;
@@ -34,6 +35,7 @@ void before_init(const Provider& provider) {
   pthread_key_create(&log_key, [](void* log) {
     if (record) static_cast<flight::CallLog*>(log)->tid = 0;
     call_log = nullptr;
+    call_log_number = flight::kLoggedThreads;
   });
   record->mpi.phase = Mpi::Phase::starting;
   choose_abi(provider);
@@ -71,6 +73,7 @@ flight::CallLog& claim_call_log() {
   for (flight::CallLog& log : record->mpi.logs) {
     if (std::int32_t none = 0; !log.tid.compare_exchange_strong(none, tid)) continue;
     pthread_setspecific(log_key, &log);
+    call_log_number = &log - record->mpi.logs.data();
     return *(call_log = &log);
   }
   // Threads past the limit share one that nobody reads. What they read back from it is only ever stored.

@@ -13,6 +13,7 @@ void after_finalize();
 
 // The calling thread's log; it is given back when the thread ends.
 extern constinit thread_local flight::CallLog* call_log;
+extern constinit thread_local std::uint32_t call_log_number;  // kLoggedThreads if it has none in the record
 flight::CallLog& claim_call_log();
 
 }  // namespace inquest::agent

@@ -1,6 +1,5 @@
 #include "collector/agent/mpi/objects.h"
 
-#include "collector/agent/flight/rendezvous.h"
 #include "collector/agent/mpi/predefined_datatypes.h"
 #include "collector/agent/process/process.h"
 #include "collector/agent/process/symbols.h"
@@ -76,9 +75,10 @@ void describe_datatype(Word handle, bool with_name) {
 void learn_predefined_datatypes() {
   if (abi.family == Abi::Family::open_mpi) {
     // Its Fortran handles number them, from MPI_DATATYPE_NULL at 0.
-    for (std::int32_t index = 1; index < 128; ++index) {
-      if (const Word handle = handle_from_fortran(Abi::Handle::datatype, index))
-        describe_datatype(handle, true);
+    auto& constants = abi.fortran_constants[static_cast<std::size_t>(Abi::Handle::datatype)];
+    for (std::int32_t index = 1; index < std::ssize(constants); ++index) {
+      constants[index] = convert_fortran_handle(Abi::Handle::datatype, index);
+      if (constants[index] != 0) describe_datatype(constants[index], true);
     }
     return;
   }
@@ -137,6 +137,8 @@ std::optional<Communicator> known_communicator(Word handle) {
 
 void learn_predefined_objects() {
   learn_predefined_datatypes();
+  if (abi.family == Abi::Family::open_mpi)
+    abi.fortran_constants[static_cast<std::size_t>(Abi::Handle::communicator)] = {abi.world, abi.self};
   Communicator world = describe_communicator(abi.world);
   world.identity = flight::kWorldIdentity;
   record->mpi.rank = world.rank;

@@ -2,81 +2,76 @@
 
 #include <span>
 
+#include "collector/agent/mpi/lifetime.h"
 #include "collector/agent/mpi/objects.h"
 #include "collector/agent/process/process.h"
 
-// Keeps the record's table of open requests. Thread-safe, and not signal-safe. It is inline because it runs
-// for every message.
+// Keeps the record's table of open requests. Thread-safe, and not signal-safe.
 namespace inquest::agent {
 
+[[gnu::always_inline]] inline flight::Requests::Writer<MpiLock> own_requests(bool threaded = abi.threaded) {
+  return {record->mpi.requests, threaded, call_log_number};
+}
+
+// Only the code for a single thread is worth a copy in each wrapper.
+[[gnu::noinline]] inline void open_threaded(Word handle, const flight::Call& call, bool has_tail,
+                                            flight::Call::Progress progress) {
+  own_requests(true).open(handle, call, has_tail, progress);
+}
+
+[[gnu::noinline]] inline void advance_request(Word handle, flight::Call::Progress progress,
+                                              std::uint64_t takeovers) {
+  own_requests().advance(handle, progress, takeovers);
+}
+
 [[gnu::always_inline]] inline void open_request(const Arguments& arguments, const flight::Call& call) {
+  using enum flight::Call::Progress;
   const flight::Shape& shape = arguments.shape();
   const Word handle = arguments.handle_at('q', Abi::Handle::request, 0);
-  flight::Mpi& mpi = record->mpi;
-  const MpiLock lock;
-  if (!lock || handle == 0 || handle == abi.null_request) return;
-  if (abi.is_shared_request(handle)) {
-    ++mpi.completed_requests;
-  } else if (flight::Request* request = mpi.requests.insert(handle)) {
-    const bool one_side = shape.pattern == flight::Pattern::send || shape.pattern == flight::Pattern::receive;
-    std::memcpy(&request->call, &call,
-                one_side ? offsetof(flight::Call, sides) + sizeof(flight::Side) : sizeof call);
-    request->call.progress =
-        shape.persistent ? flight::Call::Progress::inactive : flight::Call::Progress::open;
-    request->serial = ++mpi.request_serial;
-  }
+  if (handle == 0 || handle == abi.null_request) return;
+  if (abi.is_shared_request(handle)) return own_requests().count_complete(1);
+  const bool one_side = shape.pattern == flight::Pattern::send || shape.pattern == flight::Pattern::receive;
+  const auto progress = shape.persistent ? inactive : open;
+  if (abi.threaded) return open_threaded(handle, call, !one_side, progress);
+  own_requests(false).open(handle, call, !one_side, progress);
 }
 
-// Before the call, because that is where a bad buffer crashes.
-inline void start_requests(std::span<const Word> handles) {
-  const MpiLock lock;
-  for (const Word handle : handles) {
-    flight::Request* request = lock ? record->mpi.requests.find(handle) : nullptr;
-    if (request) request->call.progress = flight::Call::Progress::open;
-  }
+// For a request that keeps its handle.
+inline void mark_request(Word handle, flight::Call::Progress progress) {
+  advance_request(handle, progress, record->mpi.requests.takeovers());
 }
 
-inline void end_request(Word handle) {
-  const MpiLock lock;
-  flight::Request* request = lock ? record->mpi.requests.find(handle) : nullptr;
-  if (request) request->call.progress = flight::Call::Progress::inactive;
-}
-
-// `before` are the handles as the call got them, and `serial` the last request made by then: MPI may already
-// have given a handle to another thread. Returns whether anything completed.
+// `before` are the handles as the call got them, and `takeovers` is from then: MPI may already have given a
+// handle to another thread. Returns whether anything completed.
 [[gnu::always_inline]] inline bool close_requests(const Arguments& arguments, std::span<const Word> before,
-                                                  std::uint64_t serial) {
+                                                  std::uint64_t takeovers) {
+  using enum flight::Call::Progress;
   const flight::Shape& shape = arguments.shape();
   if (shape.has('f') && arguments.element<std::int32_t>('f', 0) == 0) return false;
-  flight::Mpi& mpi = record->mpi;
-  const MpiLock lock;
-  const auto close = [&](std::size_t index) __attribute__((always_inline)) {
-    if (!lock || index >= before.size() || before[index] == abi.null_request) return;
-    const Word handle = before[index];
+
+  const bool listed = shape.has('i') || shape.has('o');
+  const std::int64_t done =
+      shape.has('i')   ? 1
+      : shape.has('o') ? std::min<std::int64_t>(arguments.element<std::int32_t>('o', 0), std::ssize(before))
+                       : std::ssize(before);
+  for (std::int64_t each = 0; each < done; ++each) {
+    const std::size_t index = listed ? arguments.element<std::int32_t>(shape.has('i') ? 'i' : 'I', each) -
+                                           (arguments.fortran() ? 1 : 0)
+                                     : each;
+    const Word handle = index < before.size() ? before[index] : 0;
+    if (handle == 0 || handle == abi.null_request) continue;
     if (abi.is_shared_request(handle)) {
-      --mpi.completed_requests;
-      return;
+      own_requests().count_complete(-1);
+    } else if (arguments.handle_at('Q', Abi::Handle::request, index) == handle) {
+      // A persistent request keeps its handle.
+      advance_request(handle, inactive, takeovers);
+    } else if (abi.threaded) {
+      advance_request(handle, finished, takeovers);
+    } else {
+      own_requests(false).advance(handle, finished, takeovers);
     }
-    // A persistent request keeps its handle.
-    const bool gone = arguments.handle_at('Q', Abi::Handle::request, index) != handle;
-    mpi.requests.erase_if(handle, [=](flight::Request& request) {
-      if (request.serial > serial) return false;
-      request.call.progress = flight::Call::Progress::inactive;
-      return gone;
-    });
-  };
-  const int base = arguments.fortran() ? 1 : 0;
-  if (shape.has('i')) {
-    close(arguments.element<std::int32_t>('i', 0) - base);
-  } else if (shape.has('o')) {
-    const std::int64_t done =
-        std::min<std::int64_t>(arguments.element<std::int32_t>('o', 0), std::ssize(before));
-    for (int index = 0; index < done; ++index) close(arguments.element<std::int32_t>('I', index) - base);
-    return done > 0;
-  } else {
-    for (std::size_t index = 0; index < before.size(); ++index) close(index);
   }
-  return true;
+  return done > 0 || !shape.has('o');
 }
 
 }  // namespace inquest::agent

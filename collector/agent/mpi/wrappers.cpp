@@ -46,7 +46,18 @@ template <std::size_t Count>
   return wrap(kind, flight::shape_of(kind), binding, site, words);
 }
 
-// Only C's calls for messages are fast enough to be worth their own copy of the code.
+constexpr std::array kCommonest = {Kind::Send, Kind::Recv,    Kind::Isend, Kind::Irecv,    Kind::Sendrecv,
+                                   Kind::Wait, Kind::Waitall, Kind::Test,  Kind::Allreduce};
+
+// The three Fortran bindings of one of those share a copy.
+template <Kind kind, std::size_t Count>
+[[gnu::noinline]] int wrap_fortran(Binding binding, Word site, const std::array<Word, Count>& words) {
+  static constexpr flight::Shape kShape = flight::shape_of(kind);
+  if (binding < Binding::fortran) __builtin_unreachable();
+  return wrap(kind, kShape, binding, site, words);
+}
+
+// Only the calls for messages are fast enough to be worth their own copy of the code.
 template <Kind kind, Binding binding, typename... Words>
 [[gnu::always_inline]] inline int dispatch(void* site, Words... words) {
   constexpr Pattern pattern = flight::shape_of(kind).pattern;
@@ -56,6 +67,8 @@ template <Kind kind, Binding binding, typename... Words>
     // GCC folds reads of this copy, but not of the list.
     static constexpr flight::Shape kShape = flight::shape_of(kind);
     return wrap(kind, kShape, binding, reinterpret_cast<Word>(site), std::array{words...});
+  } else if constexpr (binding >= Binding::fortran && std::ranges::count(kCommonest, kind) > 0) {
+    return wrap_fortran<kind>(binding, reinterpret_cast<Word>(site), std::array{words...});
   } else {
     return wrap_rare(kind, binding, reinterpret_cast<Word>(site), std::array{words...});
   }

@@ -29,6 +29,15 @@ std::atomic<bool> active;
 int memfd = -1;
 ino_t memfd_inode = 0;
 
+// Null on failure.
+void* map_part(int file, Word offset, std::size_t bytes) {
+  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, static_cast<off_t>(offset));
+  if (memory == MAP_FAILED) return nullptr;
+  madvise(memory, bytes, MADV_DONTDUMP);
+  madvise(memory, bytes, MADV_NOHUGEPAGE);
+  return memory;
+}
+
 [[gnu::constructor]] void on_load() {
   const KeptErrno kept;
   start();
@@ -73,21 +82,20 @@ const char* open_record() {
   if (memfd < 0) return "no file descriptor was free";
 
   struct stat status{};
-  const bool sized = ftruncate(memfd, sizeof *record) == 0 && fcntl(memfd, F_ADD_SEALS, F_SEAL_SHRINK) == 0 &&
-                     fstat(memfd, &status) == 0;
-  void* memory =
-      sized ? mmap(nullptr, sizeof *record, PROT_READ | PROT_WRITE, MAP_SHARED, memfd, 0) : MAP_FAILED;
-  if (memory == MAP_FAILED) {
+  const bool has_annex = file_size_limit() / 2 >= flight::kAnnexEnd;
+  const bool sized = ftruncate(memfd, has_annex ? flight::kAnnexEnd : sizeof *record) == 0 &&
+                     fcntl(memfd, F_ADD_SEALS, F_SEAL_SHRINK) == 0 && fstat(memfd, &status) == 0;
+  void* memory = sized ? map_part(memfd, 0, sizeof *record) : nullptr;
+  if (!memory) {
     close(memfd);
     return "there was no memory for the flight record";
   }
-  madvise(memory, sizeof *record, MADV_DONTDUMP);
-  madvise(memory, sizeof *record, MADV_NOHUGEPAGE);
   memfd_inode = status.st_ino;
 
   auto* fresh = static_cast<flight::FlightRecord*>(memory);
   fresh->version = flight::FlightRecord::kVersion;
   fresh->pid = getpid();
+  fresh->has_annex = has_annex ? 1 : 0;
   fresh->started = wall_time();
   identify_job(*fresh);
   // Other threads read the pointer without a lock.
@@ -99,6 +107,14 @@ const char* open_record() {
 int record_file() {
   struct stat status{};
   return fstat(memfd, &status) == 0 && status.st_ino == memfd_inode ? memfd : -1;
+}
+
+flight::MoreAllocations* map_more_allocations() {
+  const KeptErrno kept;
+  void* memory = record->has_annex != 0
+                     ? map_part(record_file(), flight::kAnnexBegin, sizeof(flight::MoreAllocations))
+                     : nullptr;
+  return static_cast<flight::MoreAllocations*>(memory);
 }
 
 bool activate() {

@@ -23,6 +23,9 @@ const char* open_record();
 // The record's memfd; -1 if the application has closed it. Signal-safe.
 int record_file();
 
+// Null if there is no room. Signal-safe.
+flight::MoreAllocations* map_more_allocations();
+
 // The size that a file of this process may reach without a SIGXFSZ. Signal-safe.
 Word file_size_limit();
 

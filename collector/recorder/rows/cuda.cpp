@@ -18,6 +18,23 @@ store::MaybeInteger gpu_of(flight::Memory memory, int device) {
   return memory >= flight::Memory::managed && device >= 0 ? device : store::MaybeInteger();
 }
 
+using Spans = std::vector<std::pair<Word, Word>>;
+
+// What the fault, the failed copies and the MPI calls touch. Both their starts and their ends are in order.
+Spans spans_in_use(const store::Record& rows) {
+  Spans spans;
+  const auto add = [&](store::MaybeInteger begin, store::Integer bytes) {
+    if (begin) spans.emplace_back(*begin, static_cast<Word>(*begin) + std::max<store::Integer>(bytes, 1));
+  };
+  add(rows.processes.front().fault_address, 1);
+  for (const store::FailedCopy& copy : rows.failed_copies) add(copy.local, copy.bytes);
+  for (const store::Buffer& buffer : rows.buffers)
+    add(buffer.first ? buffer.first : buffer.address, buffer.extent.value_or(1));
+  std::ranges::sort(spans);
+  for (Word furthest = 0; auto& [begin, end] : spans) end = furthest = std::max(furthest, end);
+  return spans;
+}
+
 class CudaDescriber {
  public:
   explicit CudaDescriber(Description& description)
@@ -29,6 +46,7 @@ class CudaDescriber {
     for (const auto& entry : cuda_.allocations.entries()) {
       if (entry.key != 0) add(entry.value);
     }
+    if (const auto more = to_.client.more_allocations()) add_those_in_use(*more);
     add(to_.client.record().violation.heap_block);
     for (std::uint64_t age = 0; age < cuda_.freed.size(); ++age) add(cuda_.freed.at_age(age));
   }
@@ -55,6 +73,15 @@ class CudaDescriber {
   }
 
  private:
+  // A million rows would keep the job waiting for seconds.
+  void add_those_in_use(const flight::MoreAllocations& allocations) {
+    const Spans used = spans_in_use(to_.rows);
+    for (const auto& [address, next, allocation] : allocations.entries()) {
+      const auto span = std::ranges::upper_bound(used, address, {}, &Spans::value_type::second);
+      if (address != 0 && span != used.end() && span->first < address + allocation.bytes) add(allocation);
+    }
+  }
+
   store::MaybeInteger site(Word key) {
     const auto [known, is_new] = sites_.try_emplace(key);
     const flight::Trace single = {key / 2};

@@ -50,14 +50,17 @@ class MpiDescriber {
   }
 
   void add_requests() {
-    std::vector<std::pair<Word, flight::Request>> requests;
-    for (const auto& entry : mpi_.requests.entries()) {
-      if (entry.key != 0) requests.emplace_back(entry.key, entry.value);
+    std::vector<flight::Request> requests;
+    for (std::uint32_t place = 0; place < mpi_.requests.slots_used(); ++place) {
+      if (const auto request = mpi_.requests.at(place)) requests.push_back(*request);
     }
-    std::ranges::sort(requests, std::greater(), [](const auto& request) { return request.second.serial; });
-    for (const auto& [handle, request] : requests) {
+    std::ranges::sort(requests, std::greater(), &flight::Request::serial);
+    for (const flight::Request& request : requests) {
       const bool open = request.call.progress == Progress::open;
-      add(request.call, std::nullopt, !open ? "inactive" : awaited_.contains(handle) ? "awaited" : "open");
+      add(request.call, std::nullopt,
+          !open                               ? "inactive"
+          : awaited_.contains(request.handle) ? "awaited"
+                                              : "open");
     }
   }
 

@@ -18,10 +18,13 @@ bool agent::inside_agent(const void* /*address*/) {
 
 namespace {
 
+std::map<flight::Word, flight::Trace> traces;
+
 // Each bit of `path` chooses one of two calls, whose frames have one size.
-agent::Walk walk_along(unsigned path, std::size_t room) {
+flight::Word walk_along(unsigned path, std::size_t room) {
   static_cast<volatile char*>(alloca(room))[0] = 0;
-  if (path == 1) return agent::walk_stack();
+  if (path == 1)
+    return agent::walk_stack([](flight::Word key, const flight::Trace& trace) { traces[key] = trace; });
   if (path % 2 == 0) return walk_along(path / 2, room);
   return walk_along(path / 2, room + 0);
 }
@@ -32,9 +35,9 @@ TEST(Walk, TellsStacksApartThatDifferInOneCall) {
   std::map<flight::Word, unsigned> by_key;
   for (const std::size_t room : {16, 16, 4096, 16}) {
     for (unsigned path = kPaths; path < 2 * kPaths; ++path) {
-      const agent::Walk walk = walk_along(path, room);
-      ASSERT_EQ(by_path.try_emplace(path, walk.trace).first->second, walk.trace);
-      ASSERT_EQ(by_key.try_emplace(walk.key, path).first->second, path);
+      const flight::Word key = walk_along(path, room);
+      ASSERT_EQ(by_path.try_emplace(path, traces.at(key)).first->second, traces.at(key));
+      ASSERT_EQ(by_key.try_emplace(key, path).first->second, path);
     }
   }
   EXPECT_EQ(by_key.size(), kPaths);

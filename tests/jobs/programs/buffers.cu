@@ -84,7 +84,7 @@ SCENARIO(pooled) {
 }
 
 // Two pieces, so that the message crosses from one into the other.
-SCENARIO(mapped) {
+void exchange_mapped() {
   check(cudaFree(nullptr));
   CUmemAllocationProp properties = {};
   properties.type = CU_MEM_ALLOCATION_TYPE_PINNED;
@@ -99,6 +99,20 @@ SCENARIO(mapped) {
   const CUmemAccessDesc access = {properties.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
   cuMemSetAccess(start, kBytes, &access, 1);
   exchange(reinterpret_cast<float*>(start));
+}
+
+SCENARIO(mapped) {
+  exchange_mapped();
+}
+
+// More than the flight record's own table holds. A real GPU has no pieces this small.
+SCENARIO(mapped_after_many) {
+  constexpr std::size_t kPieces = 1 << 17;
+  check(cudaFree(nullptr));
+  CUdeviceptr start = 0;
+  cuMemAddressReserve(&start, kPieces, 0, 0, 0);
+  for (std::size_t piece = 0; piece < kPieces; ++piece) cuMemMap(start + piece, 1, 0, 1, 0);
+  exchange_mapped();
 }
 
 // Every other float of 16. The datatype is freed while the request is open, as MPI allows.
