@@ -1,5 +1,7 @@
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "analyzer/cli/analyze.h"
 #include "analyzer/cli/doctor.h"
@@ -9,14 +11,34 @@
 #include "analyzer/cli/signatures.h"
 #include "analyzer/cli/triage.h"
 #include "analyzer/cli/usage/usage.h"
+#include "analyzer/read/scheduler/site_settings.h"
 #include "analyzer/report/terminal.h"
 #include "collector/agent/flight/rendezvous.h"
+#include "collector/recorder/system.h"
 
 namespace inquest {
 namespace {
 
 constexpr int kBadInput = 2;
 constexpr const char* kInputs = "Case folders, case files, bundles and logs; - is standard input";
+
+// CLI11's own check would quote a limit of 309 digits.
+CLI::Validator positive() {
+  return {[](const std::string& text) {
+            return std::strtol(text.c_str(), nullptr, 10) > 0 ? "" : text + " is no number above zero";
+          },
+          ""};
+}
+
+CLI::Validator in_seconds() {
+  const auto convert = [](std::string& text) -> std::string {
+    const std::optional<double> seconds = recorder::seconds_in(text);
+    if (!seconds) return text + " is no time such as 300, 5m or 2h";
+    text = fmt::to_string(*seconds);
+    return "";
+  };
+  return {convert, ""};
+}
 
 void add_format(CLI::App& command, std::string& format, const std::vector<std::string>& formats) {
   command.add_option("--format", format)->check(CLI::IsMember(formats))->capture_default_str();
@@ -45,7 +67,11 @@ void add_inputs(CLI::App& command, Options& options) {
       .add_option("--job", options.job, "A batch job: its case, its output and what Slurm knows of its end")
       ->type_name("ID");
   command.parse_complete_callback([&options] {
-    if (options.inputs.empty() && options.job.empty()) throw CLI::RequiredError("INPUT or --job");
+    if (!options.inputs.empty() || !options.job.empty()) return;
+    struct stat input{};
+    if (fstat(STDIN_FILENO, &input) != 0 || (!S_ISFIFO(input.st_mode) && !S_ISREG(input.st_mode)))
+      throw CLI::RequiredError("INPUT or --job");
+    options.inputs = {"-"};
   });
 }
 
@@ -62,7 +88,7 @@ CLI::App* add_run(CLI::App& app, int& status) {
                    "Record and end the job when no rank has made progress for this long")
       ->type_name("SECONDS")
       ->envname("INQUEST_HANG_TIMEOUT")
-      ->check(CLI::PositiveNumber.description(""));
+      ->transform(in_seconds());
   command
       ->add_flag("--check", options->check,
                  "Check each buffer that MPI is given, and stop at the faulty call")
@@ -117,10 +143,11 @@ void add_report(CLI::App& app, int& status) {
 void add_doctor(CLI::App& app, int& status) {
   auto options = std::make_shared<DoctorOptions>();
   CLI::App* command = app.add_subcommand("doctor", "Test an installation of MPI and CUDA before a job fails");
-  const auto add_positive = [&](const char* name, auto& value, const char* type, const char* help) {
-    return command->add_option(name, value, help)
-        ->type_name(type)
-        ->check(CLI::PositiveNumber.description(""));
+  const auto add_count = [&](const char* name, auto& value, const char* help) {
+    return command->add_option(name, value, help)->type_name("N")->check(positive());
+  };
+  const auto add_time = [&](const char* name, auto& value, const char* help) {
+    return command->add_option(name, value, help)->type_name("SECONDS")->transform(in_seconds());
   };
   add_format(*command, options->format, {"text", "json", "markdown", "html"});
   const CLI::Option* audience = add_audience(*command, options->audience);
@@ -130,14 +157,12 @@ void add_doctor(CLI::App& app, int& status) {
       ->check(CLI::IsMember(std::vector<std::string>(probe::kMemoryNames.begin(), probe::kMemoryNames.end())))
       ->delimiter(',')
       ->allow_extra_args(false);
-  add_positive("--gpus", options->plan.expected_gpus, "N", "Fail a node whose ranks see fewer GPUs");
+  add_count("--gpus", options->plan.expected_gpus, "Fail a node whose ranks see fewer GPUs");
   command->add_flag("--no-fixes", options->no_fixes, "Do not try the fixes of a failure");
-  add_positive("--crashes", options->plan.crashes, "N", "Stop after so many; a hang counts as three")
+  add_count("--crashes", options->plan.crashes, "Stop after so many; a hang counts as three")
       ->capture_default_str();
-  add_positive("--hang-timeout", options->prober.hang_timeout, "SECONDS",
-               "Take so long a standstill for a hang");
-  add_positive("--launch-timeout", options->prober.launch_timeout, "SECONDS",
-               "Stop a launch that takes longer")
+  add_time("--hang-timeout", options->prober.hang_timeout, "Take so long a standstill for a hang");
+  add_time("--launch-timeout", options->prober.launch_timeout, "Stop a launch that takes longer")
       ->capture_default_str();
   command->add_option("-o,--output", options->prober.folder, "Keep the cases of failed launches here")
       ->type_name("DIR");
@@ -184,9 +209,7 @@ void add_signatures(CLI::App& app, int& status) {
   show->add_option("ID", options->words)->required()->expected(1);
   CLI::App* search = add("search", "Find signatures by words", search_signatures);
   search->add_option("WORD", options->words, "Words, or - for a text on standard input")->required();
-  search->add_option("--limit", options->limit, "How many to list")
-      ->check(CLI::PositiveNumber)
-      ->capture_default_str();
+  search->add_option("--limit", options->limit, "How many to list")->check(positive())->capture_default_str();
   add("test", "Run each signature's examples and near misses", test_signatures)
       ->add_option("SIGNATURE", options->words, "IDs, files or folders; by default all");
   CLI::App* draft = add("new", "Write a draft to ID.toml", new_signature);
@@ -197,6 +220,16 @@ void add_signatures(CLI::App& app, int& status) {
   CLI::App* facts = add("facts", "List the facts that signatures can test", list_facts);
   for (CLI::App* command : {list, show, search, facts})
     add_format(*command, options->format, {"text", "json"});
+}
+
+// Where a command is missing, the list of them says more than that it is.
+std::string explain_mistake(const CLI::App* app, const CLI::Error& error) {
+  const CLI::App* last = app->get_subcommands().empty() ? app : app->get_subcommands()[0];
+  if (last->get_require_subcommand_min() == 0 || !last->get_subcommands().empty())
+    return printable(CLI::FailureMessage::simple(app, error));
+  const std::vector<std::string> rest = app->remaining(true);
+  return app->help() + (rest.empty() ? "" : printable(rest[0]) + " is none of these commands.\n") +
+         (last == app ? "To run a job: inquest run -- mpirun -np 4 ./app\n" : "");
 }
 
 int run_command_line(int argc, char** argv) {
@@ -213,11 +246,14 @@ int run_command_line(int argc, char** argv) {
   add_score(app, status);
   add_signatures(app, status);
   add_usage_commands(app);
+  app.failure_message(explain_mistake);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : run->parsed() ? kRunFailed : kBadInput;
   }
+  // A full disk must not leave a report cut off without a word.
+  if (std::fflush(stdout) != 0) throw std::system_error(errno, std::generic_category(), "standard output");
   return status;
 }
 
@@ -229,9 +265,10 @@ int main(int argc, char** argv) {
     // Only the agent asks for this, and the words are a launcher's own.
     if (argc > 3 && std::string_view(argv[1]) == inquest::flight::kForwardCommand)
       return inquest::print_forwarded(argv[2], {argv + 3, argv + argc});
+    inquest::apply_site_settings();
     return inquest::run_command_line(argc, argv);
   } catch (const std::exception& error) {
-    std::fputs(("inquest: " + inquest::printable(error.what()) + '\n').c_str(), stderr);
+    inquest::complain(error.what());
     return inquest::kBadInput;
   }
 }

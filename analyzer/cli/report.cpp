@@ -24,6 +24,10 @@ namespace fs = std::filesystem;
 constexpr std::size_t kGitHubLimit = 25'000'000;
 
 void check_target(const ReportOptions& options) {
+  const fs::path ending = fs::path(options.output).extension();
+  if (ending == ".html" || ending == ".md" || ending == ".json" || ending == ".txt")
+    throw std::runtime_error(options.output +
+                             ": a bundle is a zip file; inquest analyze --format prints a report alone");
   std::error_code ignored;
   const fs::file_status status = fs::symlink_status(options.output, ignored);
   if (!fs::exists(status)) return;
@@ -79,10 +83,8 @@ int report(const ReportOptions& options) {
   const std::string bytes = to_zip(made);
   write_file(options.output, bytes, options.force);
   show_replacements(made.replacements, options.list_all);
-  for (const std::string& warning : made.material.warnings)
-    fmt::print(stderr, "inquest: {}\n", printable(warning));
-  if (bytes.size() > kGitHubLimit)
-    fmt::print(stderr, "inquest: this is more than the 25 MB that GitHub takes\n");
+  for (const std::string& warning : made.material.warnings) complain(warning);
+  if (bytes.size() > kGitHubLimit) complain("this is more than the 25 MB that GitHub takes");
   fmt::print("{}\nWrote {} ({}). {}\n", printable(headline(made.diagnosis)), printable(options.output),
              size_text(bytes.size()), made.redaction_note());
   return 0;

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdlib>
+#include <cstring>
 #include <filesystem>
 #include <fstream>
 
@@ -15,6 +16,7 @@
 #include "analyzer/read/inputs.h"
 #include "analyzer/read/log/read_log.h"
 #include "analyzer/read/record/case_folder.h"
+#include "analyzer/read/scheduler/site_settings.h"
 #include "analyzer/report/terminal.h"
 #include "analyzer/report/text.h"
 #include "analyzer/run/forwarding.h"
@@ -48,7 +50,7 @@ fs::path free_folder(const std::string& given, const std::string& stem) {
   fs::path folder = fs::absolute(given.empty() ? stem : given).lexically_normal();
   if (!folder.has_filename()) folder = folder.parent_path();
   if (!given.empty() && !is_free(folder))
-    throw std::runtime_error(given + " is in the way: remove it, or name another case");
+    throw std::runtime_error(given + " is in the way: name a new or an empty folder");
   for (int number = 2; !is_free(folder); ++number)
     folder.replace_filename(fmt::format("{}.{}", stem, number));
   return folder;
@@ -64,8 +66,7 @@ std::string default_stem() {
 }
 
 std::string agent_path(bool check) {
-  const fs::path path = fs::read_symlink("/proc/self/exe").parent_path().parent_path() /
-                        (check ? "lib/libinquest-check.so" : "lib/libinquest.so");
+  const fs::path path = installation_folder() / (check ? "lib/libinquest-check.so" : "lib/libinquest.so");
   if (!fs::exists(path)) throw std::runtime_error(path.string() + " is missing");
   if (path.string().find_first_of(" :") != std::string::npos) {
     throw std::runtime_error(path.string() +
@@ -74,23 +75,51 @@ std::string agent_path(bool check) {
   return path;
 }
 
-Settings job_variables(const RunOptions& options, const std::string& agent, const fs::path& folder) {
-  constexpr std::size_t kLongestCommand = 32 << 10;
+// What the agent needs to do as the options say.
+Settings agent_variables(const RunOptions& options, const std::string& agent) {
   const auto before = [](const std::string& own, const std::string& rest) {
     return rest.empty() ? own : own + ":" + rest;
   };
-  std::string command;
-  for (const std::string& word : options.command) command += word + flight::kWordSeparator;
   Settings variables = {{"LD_PRELOAD", before(agent, variable("LD_PRELOAD"))},
-                        {"ASAN_OPTIONS", before("verify_asan_link_order=0", variable("ASAN_OPTIONS"))},
-                        {"INQUEST_DIR", folder},
-                        {"INQUEST_FORWARDER", fs::read_symlink("/proc/self/exe")},
-                        {"INQUEST_JOB", fmt::format("run-{}", getpid())}};
-  if (command.size() < kLongestCommand) variables["INQUEST_COMMAND"] = command;
+                        {"ASAN_OPTIONS", before("verify_asan_link_order=0", variable("ASAN_OPTIONS"))}};
+  if (!options.folder.empty()) variables["INQUEST_DIR"] = fs::absolute(options.folder);
   if (options.check) variables["INQUEST_CHECK"] = "1";
   if (options.gpu_dump) variables["INQUEST_GPU_DUMP"] = "1";
   if (options.hang_timeout) variables["INQUEST_HANG_TIMEOUT"] = fmt::to_string(*options.hang_timeout);
   return variables;
+}
+
+Settings job_variables(const RunOptions& options, const std::string& agent, const fs::path& folder) {
+  constexpr std::size_t kLongestCommand = 32 << 10;
+  std::string command;
+  for (const std::string& word : options.command) command += word + flight::kWordSeparator;
+  Settings variables = {{"INQUEST_DIR", folder},
+                        {"INQUEST_FORWARDER", fs::read_symlink("/proc/self/exe")},
+                        {"INQUEST_JOB", fmt::format("run-{}", getpid())}};
+  if (command.size() < kLongestCommand) variables["INQUEST_COMMAND"] = command;
+  variables.merge(agent_variables(options, agent));
+  return variables;
+}
+
+// As in `mpirun -np 4 inquest run ./app`, where each rank would get a case and a verdict of its own. An
+// interactive shell of a scheduler has such variables too.
+bool is_one_of_many_ranks(const Command& command) {
+  const auto is_many = [](const char* name) { return std::strtol(variable(name).c_str(), nullptr, 10) > 1; };
+  return Launch(command).launcher.empty() && isatty(STDIN_FILENO) == 0 &&
+         std::ranges::any_of(std::array{"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}, is_many);
+}
+
+// Returns the exit status.
+int explain_failed_start(const std::string& program, int error) {
+  std::string hint;
+  if (std::error_code ignored;
+      error == ENOENT && program.find('/') == std::string::npos && fs::exists(program, ignored)) {
+    hint = "; for the one in this folder, write " + shell_quote("./" + program);
+  } else if (error == ENOENT && program.find(' ') != std::string::npos) {
+    hint = "; give the command as separate words, without quotes around it";
+  }
+  complain(fmt::format("{}: {}{}", program, std::strerror(error), hint));
+  return error == ENOENT ? kNotFound : kCannotRun;
 }
 
 JobResult run_with_agent(const Command& command, Settings variables, const std::string& agent) {
@@ -180,29 +209,33 @@ int status_of(const JobResult& result) {
 
 }  // namespace
 
-int run(const RunOptions& options) {
+int run(RunOptions options) {
+  // Fixes are printed in this form.
+  if (as_assignment(options.command[0])) options.command.insert(options.command.begin(), "env");
   JobResult result;
   fs::path folder;
   bool folder_was_there = false;
   try {
+    const std::string agent = agent_path(options.check);
+    if (is_one_of_many_ranks(options.command))
+      return explain_failed_start(options.command[0],
+                                  become(options.command, agent_variables(options, agent)));
     folder = free_folder(options.folder, default_stem());
     folder_was_there = fs::exists(folder);
-    const std::string agent = agent_path(options.check);
     const Settings variables = job_variables(options, agent, folder);
     result = run_with_agent(options.command, variables, agent);
     wait_for_recorder(variables.at("INQUEST_JOB"), folder);
   } catch (const StartError& error) {
-    say(fmt::format("inquest: {}\n", error.what()));
-    return error.code() == std::errc::no_such_file_or_directory ? kNotFound : kCannotRun;
+    return explain_failed_start(options.command[0], error.code().value());
   } catch (const std::exception& error) {
-    say(fmt::format("inquest: {}\n", error.what()));
+    complain(error.what());
     return kRunFailed;
   }
   // Whatever goes wrong from here on, the job's status stands.
   try {
     diagnose_job(options, result, folder, folder_was_there);
   } catch (const std::exception& error) {
-    say(fmt::format("inquest: {}\n", error.what()));
+    complain(error.what());
   }
   return status_of(result);
 }

@@ -17,8 +17,9 @@ struct RunOptions {
   bool gpu_dump = false;
 };
 
-// Runs the job, diagnoses a failure on standard error, and returns the job's status.
-int run(const RunOptions& options);
+// Runs the job, diagnoses a failure on standard error, and returns the job's status. Where a launcher has
+// started this as a rank, it only becomes the command, with the agent in it.
+int run(RunOptions options);
 
 // Tells the agent how to start a launcher that it has found itself in. Returns the exit status.
 int print_forwarded(const std::string& executable, const std::vector<std::string>& command);

@@ -1,25 +1,19 @@
 #include "analyzer/cli/signature_listing.h"
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
 
 #include "analyzer/diagnose/catalogue/description.h"
 #include "analyzer/diagnose/catalogue/template_text.h"
+#include "analyzer/report/json_text.h"
 #include "analyzer/report/phrases.h"
 #include "analyzer/report/terminal.h"
 
 namespace inquest {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
 constexpr std::array kTypeNames = {"flag", "number", "version", "text"};
-
-std::string dumped(const Json& json) {
-  return json.dump(2, ' ', true, Json::error_handler_t::replace) + '\n';
-}
 
 Json summary_of(const Signature& signature) {
   return {{"signature", signature.id}, {"aliases", signature.aliases},

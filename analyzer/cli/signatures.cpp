@@ -91,7 +91,7 @@ int test_signatures(const SignatureOptions& options) {
     if (options.words.empty() || is_under(problem, paths)) {
       failures.insert(problem);
     } else {
-      fmt::print(stderr, "inquest: {}\n", printable(problem));
+      complain(problem);
     }
   }
   for (std::string& id : ids) id = named(id, catalogue).id;

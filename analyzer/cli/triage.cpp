@@ -9,7 +9,7 @@
 namespace inquest {
 
 int triage(const TriageOptions& options) {
-  const std::vector<std::string> paths = list_entries(options.folders);
+  const std::vector<std::string> paths = list_jobs(options.folders);
   const Catalogue catalogue = load_catalogue();
   const bool is_watched = isatty(STDERR_FILENO) != 0;
   const Queue queue = sort_entries(read_entries(paths, catalogue, [&](std::size_t done) {

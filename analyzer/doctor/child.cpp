@@ -11,6 +11,7 @@
 #include <cstdlib>
 #include <system_error>
 
+#include "analyzer/run/job.h"
 #include "collector/recorder/descriptor.h"
 
 namespace inquest::doctor {
@@ -38,18 +39,14 @@ std::string contents(const Descriptor& file) {
   return text;
 }
 
-[[noreturn]] void become(const Command& command, const Settings& variables, const sigset_t& taken, int out,
-                         int err) {
+[[noreturn]] void start(const Command& command, const Settings& variables, const sigset_t& taken, int out,
+                        int err) {
   prctl(PR_SET_PDEATHSIG, SIGTERM);
   dup2(out, STDOUT_FILENO);
   dup2(err, STDERR_FILENO);
   dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-  for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), 1);
   sigprocmask(SIG_UNBLOCK, &taken, nullptr);
-  std::vector<char*> words;
-  for (const std::string& word : command) words.push_back(const_cast<char*>(word.c_str()));
-  words.push_back(nullptr);
-  execv(words[0], words.data());
+  become(command, variables);
   _exit(127);
 }
 
@@ -69,7 +66,7 @@ ChildResult run_child(const Command& command, const Settings& variables, double 
   const Descriptor err = make_capture();
   const pid_t pid = fork();
   if (pid < 0) throw std::system_error(errno, std::generic_category(), "fork");
-  if (pid == 0) become(command, variables, taken, out.get(), err.get());
+  if (pid == 0) start(command, variables, taken, out.get(), err.get());
 
   ChildResult result;
   const auto started = Clock::now();

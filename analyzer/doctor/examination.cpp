@@ -38,8 +38,4 @@ std::string describe(const probe::Transfer& transfer) {
                      transfer.between_nodes ? "between nodes" : "within a node");
 }
 
-std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : noun.ends_with("ch") ? "es" : "s");
-}
-
 }  // namespace inquest::doctor

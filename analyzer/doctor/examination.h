@@ -85,7 +85,4 @@ struct Examination {
 // "MPI_Bcast of 2 MiB from host to device memory, between nodes".
 std::string describe(const probe::Transfer& transfer);
 
-// "1 rank", "2 ranks".
-std::string counted(std::size_t count, std::string_view noun);
-
 }  // namespace inquest::doctor

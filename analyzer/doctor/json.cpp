@@ -1,18 +1,11 @@
 #include "analyzer/doctor/json.h"
 
-#include <nlohmann/json.hpp>
-
 #include "analyzer/doctor/sheet.h"
 #include "analyzer/report/json.h"
+#include "analyzer/report/json_text.h"
 
 namespace inquest::doctor {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-Json or_null(const std::string& text) {
-  return text.empty() ? Json() : Json(text);
-}
 
 Json with_result(Json item, const Result& result) {
   item["outcome"] = to_string(result.outcome);
@@ -67,8 +60,7 @@ std::string to_json(const Examination& examination) {
                                             examination.transfers[place]));
   }
   for (const Problem& problem : examination.problems) root["problems"].push_back(problem_json(problem));
-  // ASCII only, so that no control character reaches a terminal.
-  return root.dump(2, ' ', true, Json::error_handler_t::replace) + '\n';
+  return dumped(root);
 }
 
 }  // namespace inquest::doctor

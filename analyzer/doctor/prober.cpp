@@ -28,7 +28,7 @@ constexpr double kStartsToAHang = 4;
 fs::path make_folder(const std::string& given) {
   if (!given.empty()) {
     if (fs::exists(given) && (!fs::is_directory(given) || !fs::is_empty(given)))
-      throw std::runtime_error(given + " is in the way: remove it, or name another folder");
+      throw std::runtime_error(given + " is in the way: name a new or an empty folder");
     fs::create_directories(given);
     return given;
   }

@@ -11,6 +11,7 @@
 #include "analyzer/read/state/libraries.h"
 #include "analyzer/read/state/mpi_identity.h"
 #include "analyzer/read/state/read_state.h"
+#include "analyzer/report/phrases.h"
 
 namespace inquest::doctor {
 namespace {

@@ -172,9 +172,7 @@ std::vector<Replacement> redact(Sheet& sheet, const Examination& examination, co
   for (std::vector<Cell>& row : sheet.tables.front().rows)
     texts.insert(texts.end(), {&row[1].text, &row[3].text});
   for (Account& account : sheet.problems) texts.push_back(&account.text);
-  Redactor redactor(audience);
-  for (const Signature& signature : catalogue.signatures)
-    redactor.common(signature.title + ' ' + signature.explain);
+  Redactor redactor = redactor_for(audience, catalogue);
   for (const std::string& host : examination.hosts) redactor.host(host);
   redactor.command(examination.launcher);
   for (const std::string* text : texts) redactor.text(*text);

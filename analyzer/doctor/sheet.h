@@ -33,7 +33,7 @@ struct Sheet {
   std::string note;  // what was redacted
 };
 
-// "1 failure; a fix was seen to work".
+// "Not healthy: 1 failure, with a fix that was seen to work".
 std::string verdict_of(const Examination& examination);
 
 Sheet make_sheet(const Examination& examination);

@@ -6,6 +6,8 @@
 #include <iterator>
 #include <sstream>
 
+#include "analyzer/report/phrases.h"
+
 namespace inquest::doctor {
 namespace {
 

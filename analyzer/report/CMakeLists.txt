@@ -12,14 +12,15 @@ find_package(LibArchive REQUIRED)
 add_library(inquest_share STATIC
   figures.cpp
   html.cpp
+  listings.cpp
   markdown.cpp
-  particulars.cpp
   redact/paths.cpp
   redact/redact.cpp
   redact/redactor.cpp
   redact/stand_ins.cpp
   reply.cpp
   report.cpp
+  setup.cpp
   shapes.cpp
   thinning.cpp
   zip.cpp)

@@ -6,7 +6,6 @@
 #include <map>
 
 #include "analyzer/diagnose/facts/layers.h"
-#include "analyzer/report/particulars.h"
 #include "analyzer/report/phrases.h"
 #include "analyzer/report/shapes.h"
 #include "analyzer/report/terminal.h"

@@ -65,9 +65,8 @@ std::string step(const std::string& lead, const std::string& text, const std::st
 }
 
 std::string fixes(const Finding& finding) {
-  return each("ul", finding.fixes, [](const Fix& fix) {
-    return step(tag(fix.tried ? "already tried" : action_of(fix.who)), fix.text, fix.command);
-  });
+  return each("ul", finding.fixes,
+              [](const Fix& fix) { return step(tag(action_of(fix)), fix.text, fix.command); });
 }
 
 std::string fold(const std::string& summary, const std::string& body) {

@@ -14,6 +14,6 @@ std::string to_markdown(const Report& report);
 
 // Any text as a run of prose, which may stand in a table, or as a fenced block.
 std::string markdown_prose(const std::string& text);
-std::string markdown_block(const std::string& text);
+std::string markdown_block(const std::string& text, std::size_t indent = 0);
 
 }  // namespace inquest

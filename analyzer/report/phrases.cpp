@@ -124,11 +124,15 @@ std::string_view action_of(Actor actor) {
   return actions.at(static_cast<std::size_t>(actor));
 }
 
+std::string_view action_of(const Fix& fix) {
+  return fix.tried ? "already tried" : action_of(fix.who);
+}
+
 std::string census_text(const Census& census) {
   if (!census.matters()) return "";
-  std::string text =
-      census.expected ? fmt::format("{} of {} nodes reported", census.reported, *census.expected)
-                      : fmt::format("{} node{} reported", census.reported, census.reported == 1 ? "" : "s");
+  std::string text = census.expected
+                         ? fmt::format("{} of {} nodes reported", census.reported, *census.expected)
+                         : counted(census.reported, "node") + " reported";
   const std::vector<int>& ranks = census.silent_ranks;
   const std::string which = fmt::format("rank{} {}", ranks.size() == 1 ? "" : "s", ranges_of(ranks));
   if (!census.silent.empty())
@@ -163,6 +167,51 @@ std::vector<std::string> node_lines(const Diagnosis& diagnosis, std::size_t most
 std::string capitalised(std::string text) {
   if (!text.empty()) text[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(text[0])));
   return text;
+}
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun,
+                     count == 1                                    ? ""
+                     : noun.ends_with("ch") || noun.ends_with('s') ? "es"
+                                                                   : "s");
+}
+
+std::string joined(std::vector<std::string> parts, std::string_view separator) {
+  std::erase(parts, "");
+  return fmt::to_string(fmt::join(parts, separator));
+}
+
+std::string worded(std::string_view before, const std::string& value, std::string_view after) {
+  return value.empty() ? "" : fmt::format("{}{}{}", before, value, after);
+}
+
+std::string_view progress_text(Progress progress) {
+  constexpr std::array kWords = {"in progress", "awaited", "open", "inactive", "returned"};
+  return kWords.at(static_cast<std::size_t>(progress));
+}
+
+std::string location_of(const Frame& frame) {
+  std::string module(file_name(frame.module));
+  if (frame.offset) module += fmt::format("{}{:#x}", module.empty() ? "" : "+", *frame.offset);
+  return joined({frame.file.empty() || frame.line <= 0 ? "" : "at " + place_of(frame),
+                 worded("(", joined({module, frame.inlined ? "inlined" : ""}), ")")},
+                " ");
+}
+
+std::string stack_text(const Stack& stack) {
+  std::string text;
+  for (std::size_t depth = 0; const Frame& frame : stack)
+    text += fmt::format("#{:<3} {} {}\n", depth++, frame.function.empty() ? "??" : frame.function,
+                        location_of(frame));
+  return text;
+}
+
+std::string clipped(const std::string& text, std::size_t bytes) {
+  if (text.size() <= bytes) return text;
+  std::size_t end = text.rfind('\n', bytes);
+  if (end == std::string::npos || end < bytes / 2) end = bytes;
+  const auto rest = std::count(text.begin() + static_cast<std::ptrdiff_t>(end), text.end() - 1, '\n');
+  return text.substr(0, end) + (rest == 0 ? "…" : fmt::format("\n[{} more lines]\n", rest));
 }
 
 }  // namespace inquest

@@ -29,6 +29,8 @@ std::string label_of(const Evidence& evidence, const Case& job);
 
 // "change the launch", "fix the program" and so on.
 std::string_view action_of(Actor actor);
+// The same, or "already tried".
+std::string_view action_of(const Fix& fix);
 
 // "61 of 64 nodes reported; silent: gpu[07,12-13] (ranks 28-31, 48-55)". Empty for a job on one node.
 std::string census_text(const Census& census);
@@ -40,5 +42,26 @@ std::string oddity_text(const Oddity& oddity);
 std::vector<std::string> node_lines(const Diagnosis& diagnosis, std::size_t most_oddities);
 
 std::string capitalised(std::string text);
+
+// "1 rank", "2 launches".
+std::string counted(std::size_t count, std::string_view noun);
+
+// The parts that are not empty.
+std::string joined(std::vector<std::string> parts, std::string_view separator = ", ");
+
+// Empty if the value is.
+std::string worded(std::string_view before, const std::string& value, std::string_view after = "");
+
+// "in progress", "returned" and so on.
+std::string_view progress_text(Progress progress);
+
+// "at halo.cu:41 (halo+0x1431)": all that is known of a frame but its function.
+std::string location_of(const Frame& frame);
+
+// A line for each frame.
+std::string stack_text(const Stack& stack);
+
+// Whole lines from the start of a text, up to about so many bytes, and then how many were left out.
+std::string clipped(const std::string& text, std::size_t bytes);
 
 }  // namespace inquest

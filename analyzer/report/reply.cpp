@@ -6,7 +6,6 @@
 #include <span>
 #include <sstream>
 
-#include "analyzer/report/particulars.h"
 #include "analyzer/report/phrases.h"
 #include "analyzer/report/terminal.h"
 

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "analyzer/report/phrases.h"
 #include "analyzer/report/redact/redact.h"
 #include "analyzer/report/thinning.h"
 
@@ -39,22 +40,23 @@ std::string Report::redaction_note() const {
   for (const Replacement& replacement : replacements) ++counts[replacement.kind];
   std::vector<std::string> parts;
   parts.reserve(counts.size());
-  for (const auto& [kind, count] : counts) {
-    const std::string_view noun = to_string(kind);
-    parts.push_back(fmt::format("{} {}{}", count, noun, count == 1 ? "" : noun.ends_with('s') ? "es" : "s"));
-  }
+  for (const auto& [kind, count] : counts) parts.push_back(counted(count, to_string(kind)));
   if (parts.empty()) parts.emplace_back("nothing");
   return fmt::format("Redacted for {}: {} replaced.",
                      audience == Audience::site ? "the site, with names kept" : "the public",
                      fmt::join(parts, ", "));
 }
 
-Report make_report(Material material, const Catalogue& catalogue, Audience audience,
-                   const Binaries& binaries) {
+Redactor redactor_for(Audience audience, const Catalogue& catalogue) {
   Redactor redactor(audience);
-  // The catalogue's prose serves as a dictionary of the field.
   for (const Signature& signature : catalogue.signatures)
     redactor.common(signature.title + ' ' + signature.explain + ' ' + signature.not_proven);
+  return redactor;
+}
+
+Report make_report(Material material, const Catalogue& catalogue, Audience audience,
+                   const Binaries& binaries) {
+  Redactor redactor = redactor_for(audience, catalogue);
   std::string verdict;
   {
     const Diagnosis original = diagnose(case_of(material, catalogue, binaries), catalogue);

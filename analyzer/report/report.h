@@ -21,6 +21,9 @@ struct Report {
   [[nodiscard]] std::string redaction_note() const;
 };
 
+// One that takes the catalogue's prose for a dictionary of the field.
+Redactor redactor_for(Audience audience, const Catalogue& catalogue);
+
 // If the verdict or the fingerprint does not survive, a warning says what it was.
 Report make_report(Material material, const Catalogue& catalogue, Audience audience,
                    const Binaries& binaries = {});

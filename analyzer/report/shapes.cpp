@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 #include <unordered_map>
 
 #include "analyzer/diagnose/facts/layers.h"
@@ -124,6 +125,28 @@ std::optional<BufferLayout> layout_of(const Buffer& buffer, const Process& proce
                                           : size_text(*fault - sent.begin) + " into the message")});
   }
   return layout;
+}
+
+const Buffer* blamed_buffer(const Process& process) {
+  if (!process.memory || !process.facts.find("buffer.touched")) return nullptr;
+  const auto guilt = [](const Buffer& buffer) {
+    if (!is_active(buffer.progress) || !buffer.span || buffer.span->end <= buffer.span->begin) return 0;
+    if (buffer.holds_fault) return 3;
+    if (buffer.place.freed || buffer.overrun == true) return 2;
+    return buffer.place.location == Location::device ? 1 : 0;
+  };
+  const auto worst = std::ranges::max_element(process.memory->buffers, {}, guilt);
+  return worst != process.memory->buffers.end() && guilt(*worst) > 0 ? &*worst : nullptr;
+}
+
+std::vector<std::reference_wrapper<const Buffer>> distinct_buffers(const Memory& memory) {
+  std::vector<std::reference_wrapper<const Buffer>> distinct;
+  std::set<std::uint64_t> seen;
+  for (const Buffer& buffer : memory.buffers) {
+    if (seen.insert(buffer.address).second || buffer.progress != Progress::finished)
+      distinct.emplace_back(buffer);
+  }
+  return distinct;
 }
 
 }  // namespace inquest

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -50,5 +51,11 @@ struct BufferLayout {
 
 // Empty if the message's extent is not known, or is nothing.
 std::optional<BufferLayout> layout_of(const Buffer& buffer, const Process& process);
+
+// Null unless the diagnosis has tied the failure to a buffer.
+const Buffer* blamed_buffer(const Process& process);
+
+// Without the calls that have returned and left a request for the same buffer.
+std::vector<std::reference_wrapper<const Buffer>> distinct_buffers(const Memory& memory);
 
 }  // namespace inquest

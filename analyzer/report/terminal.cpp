@@ -2,6 +2,7 @@
 
 #include <re2/re2.h>
 
+#include <cstdio>
 #include <sstream>
 
 namespace inquest {
@@ -41,6 +42,10 @@ std::string wrapped(std::string_view text, std::size_t indent) {
     lines += word;
   }
   return lines;
+}
+
+void complain(std::string_view text) {
+  std::fputs(("inquest: " + printable(text) + '\n').c_str(), stderr);
 }
 
 }  // namespace inquest

@@ -36,8 +36,7 @@ class TextWriter {
     for (const Signature* signature : diagnosis_.related) line("  {}: {}", signature->id, signature->title);
     if (!diagnosis_.ask_for.empty()) line("\nTo be sure");
     for (const Question& question : diagnosis_.ask_for) step(question.text, question.command);
-    if (!diagnosis_.job.warnings.empty()) line("\nWarnings");
-    for (const std::string& warning : diagnosis_.job.warnings) line("  {}", wrapped(warning, 2));
+    warnings();
     return printable(text_);
   }
 
@@ -59,6 +58,7 @@ class TextWriter {
   void verdict(const Finding& finding, bool sure) {
     line("{}   [{}]\n", headline(diagnosis_), to_string(finding.confidence));
     evidence(finding.evidence);
+    missing_lines(finding);
     nodes();
     if (full_ || !sure) {
       line("\n{}", wrapped(finding.signature->explain, 0));
@@ -69,10 +69,33 @@ class TextWriter {
     if (!finding.fixes.empty()) line("\nFix");
     const std::size_t shown = std::min(finding.fixes.size(), at_most(sure ? 3 : 5));
     for (const Fix& fix : std::span(finding.fixes).first(shown)) {
-      step(fmt::format("[{}] {}", fix.tried ? "already tried" : action_of(fix.who), fix.text), fix.command);
+      step(fmt::format("[{}] {}", action_of(fix), fix.text), fix.command);
     }
     if (shown < finding.fixes.size())
       line("  ({} more with inquest analyze --full)", finding.fixes.size() - shown);
+  }
+
+  // Each of a thousand nodes may have one.
+  void warnings() {
+    const std::span all(diagnosis_.job.warnings);
+    const std::size_t shown = std::min(all.size(), at_most(10));
+    if (shown > 0) line("\nWarnings");
+    for (const std::string& warning : all.first(shown)) line("  {}", wrapped(warning, 2));
+    if (shown < all.size()) line("  ({} more with inquest analyze --full)", all.size() - shown);
+  }
+
+  // A record has lines wherever the build has them.
+  void missing_lines(const Finding& finding) {
+    if (finding.processes.empty() ||
+        (finding.signature->cause != "application" && finding.signature->cause != "mpi-misuse"))
+      return;
+    const Process& process = diagnosis_.job.processes[finding.processes[0]];
+    const bool has_line = std::ranges::any_of(process.frames(), [](const Frame& frame) {
+      return frame.line > 0 && layer_of(frame) == Layer::application;
+    });
+    const Frame* own = application_frame(process.frames());
+    if (process.memory && own && !has_line && !diagnosis_.job.facts.find("job.doctor"))
+      line("\nBuild {} with -g to see the line in its source.", file_name(own->module));
   }
 
   void nodes() {

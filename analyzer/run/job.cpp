@@ -17,6 +17,7 @@
 
 #include "analyzer/run/excerpt.h"
 #include "collector/recorder/descriptor.h"
+#include "collector/recorder/probes/command.h"
 
 namespace inquest {
 namespace {
@@ -119,14 +120,9 @@ pid_t start(const Command& command, const Settings& variables, const std::vector
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     dup2(relays.front().job_end.get(), STDOUT_FILENO);
     dup2(relays.back().job_end.get(), STDERR_FILENO);
-    for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), 1);
     std::signal(SIGCHLD, child_disposition);
     sigprocmask(SIG_SETMASK, &mask, nullptr);
-    std::vector<char*> words;
-    for (const std::string& word : command) words.push_back(const_cast<char*>(word.c_str()));
-    words.push_back(nullptr);
-    execvp(words[0], words.data());
-    const int error = errno;
+    const int error = become(command, variables);
     _exit(write(ends[1], &error, sizeof error) < 0 ? 125 : 127);
   }
   close(ends[1]);
@@ -138,6 +134,12 @@ pid_t start(const Command& command, const Settings& variables, const std::vector
 }
 
 }  // namespace
+
+int become(const Command& command, const Settings& variables) {
+  for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), 1);
+  execvp(command[0].c_str(), recorder::pointers_to(command).data());
+  return errno;
+}
 
 JobResult run_job(const Command& command, const Settings& variables) {
   sigset_t taken;

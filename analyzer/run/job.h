@@ -23,4 +23,7 @@ struct JobResult {
 // Throws StartError, or std::system_error.
 JobResult run_job(const Command& command, const Settings& variables);
 
+// Replaces this process by the command, with more variables. Returns an errno if it cannot.
+int become(const Command& command, const Settings& variables);
+
 }  // namespace inquest

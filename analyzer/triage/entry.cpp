@@ -120,10 +120,10 @@ std::string digest_of_text(const std::vector<std::string>& inputs, const LinePat
 
 }  // namespace
 
-Entry read_entry(const std::string& path, const Catalogue& catalogue) {
+Entry read_entry(const std::string& path, const Catalogue& catalogue, const Keep& keep) {
   try {
     std::vector<std::string> inputs = inputs_of(path);
-    const Diagnosis diagnosis = diagnose(read_what_can_be(inputs, catalogue.line_patterns), catalogue);
+    Diagnosis diagnosis = diagnose(read_what_can_be(inputs, catalogue.line_patterns), catalogue);
     Entry entry{.path = path,
                 .warnings = diagnosis.job.warnings,
                 .seen = time_of(diagnosis.job, inputs),
@@ -145,6 +145,7 @@ Entry read_entry(const std::string& path, const Catalogue& catalogue) {
       entry.confidence = best.confidence;
       entry.title = best.title;
     }
+    if (keep) keep(std::move(inputs), std::move(diagnosis));
     return entry;
   } catch (const InputError& error) {
     return {.path = path, .error = error.what()};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -35,7 +36,10 @@ std::vector<std::string> inputs_of(const std::string& path);
 // InputError.
 Case read_what_can_be(std::vector<std::string>& inputs, const LinePatterns& wanted);
 
+// Takes over the files that were read and the whole diagnosis, which are otherwise dropped.
+using Keep = std::function<void(std::vector<std::string> inputs, Diagnosis diagnosis)>;
+
 // Diagnoses a case, a bundle, a ticket or a folder of one job's logs. Safe to call from several threads.
-Entry read_entry(const std::string& path, const Catalogue& catalogue);
+Entry read_entry(const std::string& path, const Catalogue& catalogue, const Keep& keep = {});
 
 }  // namespace inquest

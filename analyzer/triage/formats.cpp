@@ -2,17 +2,17 @@
 
 #include <fmt/chrono.h>
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <set>
 
+#include "analyzer/report/json_text.h"
+#include "analyzer/report/phrases.h"
 #include "analyzer/report/terminal.h"
 
 namespace inquest {
 namespace {
 
-using Json = nlohmann::ordered_json;
 using Words = std::vector<std::string>;
 
 constexpr std::size_t kShownInLine = 3;
@@ -58,10 +58,6 @@ std::string one_line(std::string text) {
   return printable(text);
 }
 
-std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 std::string some_of(Words words) {
   const std::size_t more = words.size() - std::min(words.size(), kShownInLine);
   words.resize(words.size() - more);
@@ -95,10 +91,6 @@ std::string suspects_as_text(const Queue& queue) {
   if (queue.suspects.size() > kShownSuspects)
     text += fmt::format("        and {} more\n", queue.suspects.size() - kShownSuspects);
   return text;
-}
-
-Json or_null(const std::string& text) {
-  return text.empty() ? Json() : Json(text);
 }
 
 // A spreadsheet runs a cell that starts like a formula, quoted or not.
@@ -173,7 +165,7 @@ std::string to_json(const Queue& queue) {
     for (const std::string& warning : entry.warnings)
       json["warnings"].push_back({{"entry", entry.path}, {"text", warning}});
   }
-  return json.dump(2, ' ', true, Json::error_handler_t::replace) + '\n';
+  return dumped(json);
 }
 
 std::string to_csv(const Queue& queue) {

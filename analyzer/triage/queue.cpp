@@ -9,12 +9,21 @@
 #include <map>
 #include <set>
 
+#include "analyzer/read/bundle/material.h"
 #include "analyzer/read/input_error.h"
+#include "analyzer/read/record/case_folder.h"
+#include "collector/store/record_file.h"
+#include "collector/symbols/places.h"
 
 namespace inquest {
 namespace {
 
 namespace fs = std::filesystem;
+
+bool is_folder(const std::string& path) {
+  std::error_code ignored;
+  return fs::is_directory(path, ignored);
+}
 
 // A login node or a batch step may allow few of the cores that it has.
 std::size_t usable_cores() {
@@ -59,6 +68,35 @@ std::vector<Suspect> suspects_among(const std::vector<Entry>& entries) {
   return suspects;
 }
 
+// A queue may hold case files too, but those are not named for their nodes.
+bool are_of_one_case(const std::vector<std::string>& entries) {
+  const auto record = std::ranges::find_if(
+      entries, [](const std::string& entry) { return entry.ends_with(store::kExtension); });
+  if (record == entries.end() || std::ranges::any_of(entries, is_folder)) return false;
+  if (std::ranges::count(entries, kOutputLog, file_name) +
+          std::ranges::count(entries, kMergedRecord, file_name) >
+      0)
+    return true;
+  try {
+    return file_name(*record).starts_with(store::read_first_node(*record).host + '.');
+  } catch (const store::StoreError&) {
+    return false;
+  }
+}
+
+// An entry is one job, unless it gathers cases, as a user's folder in a spool does.
+std::set<std::string> jobs_in(const std::string& entry) {
+  try {
+    const std::vector<std::string> inner =
+        is_folder(entry) ? list_entries({entry}) : std::vector<std::string>();
+    const auto cases = std::ranges::count_if(inner, is_case_folder);
+    if (cases > 1 || (cases == 1 && inner.size() == 1)) return {inner.begin(), inner.end()};
+  } catch (const std::runtime_error&) {
+    return {entry};  // reading it will say why it cannot be
+  }
+  return {entry};
+}
+
 }  // namespace
 
 std::vector<std::string> list_entries(const std::vector<std::string>& folders) {
@@ -77,6 +115,19 @@ std::vector<std::string> list_entries(const std::vector<std::string>& folders) {
     }
   }
   return {paths.begin(), paths.end()};
+}
+
+std::vector<std::string> list_jobs(const std::vector<std::string>& folders) {
+  std::set<std::string> jobs;
+  for (const std::string& folder : folders) {
+    const std::vector<std::string> entries = list_entries({folder});
+    if (are_of_one_case(entries) && fs::is_directory(folder)) {
+      jobs.insert(folder);
+      continue;
+    }
+    for (const std::string& entry : entries) jobs.merge(jobs_in(entry));
+  }
+  return {jobs.begin(), jobs.end()};
 }
 
 std::vector<Entry> read_entries(const std::vector<std::string>& paths, const Catalogue& catalogue,

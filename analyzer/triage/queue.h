@@ -29,6 +29,10 @@ struct Queue {
 // What the folders hold, by name and without hidden files. A file stands for itself. Throws InputError.
 std::vector<std::string> list_entries(const std::vector<std::string>& folders);
 
+// The same with one path for each job: a case folder stands for itself, and an entry that gathers cases for
+// those.
+std::vector<std::string> list_jobs(const std::vector<std::string>& folders);
+
 // Uses every core. `progress` is told, on the caller's thread, how many are done.
 std::vector<Entry> read_entries(const std::vector<std::string>& paths, const Catalogue& catalogue,
                                 const std::function<void(std::size_t)>& progress);

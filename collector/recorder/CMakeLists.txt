@@ -1,3 +1,7 @@
+# The analyzer runs the scheduler's commands under a deadline too.
+add_library(inquest_system STATIC probes/command.cpp system.cpp)
+target_link_libraries(inquest_system PUBLIC inquest_store)
+
 add_library(inquest_recorder_code OBJECT
   client.cpp
   failure.cpp
@@ -8,7 +12,6 @@ add_library(inquest_recorder_code OBJECT
   look_out.cpp
   node_file.cpp
   node_row.cpp
-  probes/command.cpp
   probes/node_state.cpp
   probes/probes.cpp
   recorder.cpp
@@ -23,9 +26,8 @@ add_library(inquest_recorder_code OBJECT
   stacks/call_frames.cpp
   stacks/modules.cpp
   stacks/stack_table.cpp
-  stacks/unwinder.cpp
-  system.cpp)
-target_link_libraries(inquest_recorder_code PUBLIC inquest_store inquest_gpu_dump Threads::Threads)
+  stacks/unwinder.cpp)
+target_link_libraries(inquest_recorder_code PUBLIC inquest_system inquest_gpu_dump Threads::Threads)
 # Sizes in a flight record may be nonsense.
 target_compile_options(inquest_recorder_code PRIVATE -fwrapv)
 

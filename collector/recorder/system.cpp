@@ -42,11 +42,23 @@ std::vector<pid_t> lineage_of(pid_t pid) {
   return lineage;
 }
 
+std::optional<double> seconds_in(const std::string& text) {
+  char* end = nullptr;
+  const double number = std::strtod(text.c_str(), &end);
+  std::string unit;
+  std::getline(std::istringstream(end) >> std::ws, unit, '\r');
+  const double seconds = unit.empty() || unit == "s"    ? number
+                         : unit == "m" || unit == "min" ? number * 60
+                         : unit == "h"                  ? number * 3600
+                                                        : 0;
+  return seconds > 0 ? std::optional(std::min(seconds, 1e9)) : std::nullopt;
+}
+
 std::optional<Clock::duration> duration_option(const char* variable) {
   const char* text = std::getenv(variable);
-  const double seconds = text ? std::strtod(text, nullptr) : 0;
-  if (!(seconds > 0)) return std::nullopt;
-  return std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(std::min(seconds, 1e9)));
+  const std::optional<double> seconds = seconds_in(text ? text : "");
+  if (!seconds) return std::nullopt;
+  return std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(*seconds));
 }
 
 std::string_view base_name(std::string_view path) {

@@ -26,7 +26,11 @@ std::vector<std::string> process_status(pid_t pid);
 // The process, its parent, and so on.
 std::vector<pid_t> lineage_of(pid_t pid);
 
-// An option in seconds from the environment; nothing if it is unset or not above zero.
+// Reads "300", "300s", "5m" or "2h". Nothing for any other text, such as "10:00", lest a job be ended too
+// soon.
+std::optional<double> seconds_in(const std::string& text);
+
+// Such an option from the environment; nothing if it is unset too.
 std::optional<Clock::duration> duration_option(const char* variable);
 
 std::string_view base_name(std::string_view path);

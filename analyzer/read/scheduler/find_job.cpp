@@ -173,7 +173,8 @@ FoundJob find_job(const std::string& id) {
 
   FoundJob result;
   const Answer slurm = ask_slurm(job);
-  const fs::path spool = site_spool();
+  const char* given = std::getenv("INQUEST_SPOOL");
+  const fs::path spool = given ? given : "";
   std::vector<Run> runs = runs_of(slurm.attempts, find_cases(job, slurm, spool, result.notes));
   if (runs.empty()) runs.push_back({{job, job}});
   const Run* run = choose(runs, step);

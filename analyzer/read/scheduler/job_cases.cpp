@@ -10,7 +10,6 @@
 #include <set>
 
 #include "analyzer/read/input_error.h"
-#include "collector/recorder/probes/command.h"
 #include "collector/recorder/spool/layout.h"
 #include "collector/store/record_file.h"
 
@@ -18,7 +17,6 @@ namespace inquest::scheduler {
 namespace {
 
 namespace fs = std::filesystem;
-using namespace std::chrono_literals;
 using spool::entries_of;
 
 std::vector<fs::path> files_in(const fs::path& folder) {
@@ -133,17 +131,6 @@ std::set<uid_t> users_of(const fs::path& spool) {
 }
 
 }  // namespace
-
-fs::path site_spool() {
-  if (const char* given = std::getenv("INQUEST_SPOOL"); given && *given) return given;
-  // A task prolog switches Inquest on in jobs, and leaves login shells as they are.
-  const fs::path prefix = fs::read_symlink("/proc/self/exe").parent_path().parent_path();
-  const store::Probe settings =
-      recorder::run_command({prefix / "libexec/inquest/task-prolog"}, {}, recorder::Clock::now() + 30s);
-  std::string spool;
-  RE2::PartialMatch(settings.output, "(?m)^export INQUEST_SPOOL=(.*)", &spool);
-  return spool;
-}
 
 std::vector<JobCase> find_cases(const std::string& job, const Answer& slurm, const fs::path& spool,
                                 std::vector<std::string>& notes) {

@@ -18,9 +18,6 @@ struct JobCase {
   std::filesystem::file_time_type written;
 };
 
-// INQUEST_SPOOL, from the environment or else from the site's settings. Empty if there is none.
-std::filesystem::path site_spool();
-
 // The cases of a job or of all tasks of an array, oldest first: in the spool, in the job's working directory
 // and in this one. What is passed over gets a note. Throws InputError if it cannot tell whose they should be.
 std::vector<JobCase> find_cases(const std::string& job, const Answer& slurm,

@@ -61,6 +61,20 @@ const std::string kHost = R"([A-Za-z](?:[\w.-]*\w)?)";
 const std::string kName = R"([A-Z\xc3-\xc5][A-Za-z\x80-\xff'-]+\d*)";
 const std::string kNames = "(" + kName + R"((?:,? (?:[A-Z]\.? |van |von |de )?)" + kName + "){0,3})";
 
+// Up to the name under it.
+const std::string kSignOff =
+    R"(^[> ]*(?:(?i:(?:many )?thanks(?: in advance)?|thank you|(?:best |kind )?regards|best(?: wishes)?|)"
+    R"(cheers|sincerely)[,.!]?|--) *\r?\n[>\s]*(?:Dr\.? |Prof\.? )?)";
+
+// A word of a header in RFC 2047's Q form, which the body will have in plain.
+std::string q_decoded(std::string text) {
+  static const Pattern escape("(=[[:xdigit:]]{2})");
+  std::ranges::replace(text, '_', ' ');
+  return rewrite(text, escape, [](const Found& found) {
+    return std::string(1, static_cast<char>(std::stoi(std::string(found.value.substr(1)), nullptr, 16)));
+  });
+}
+
 // Settings such as --token=1 and prose such as "password: incorrect".
 bool is_no_secret(const Found& found) {
   static const Pattern plain(R"((?i)\d{1,3}|true|false|yes|no|none|null|on|off|incorrect|invalid|permission|)"
@@ -197,10 +211,7 @@ std::string Redactor::without_names(std::string text) {
       {person, Pattern(kNames + R"( (?:wrote|writes):)")},
       {person,
        Pattern(R"(^[> ]*(?:Hi|Hello|Dear|Hey|Thanks),? (?:Dr\.? |Prof\.? )?)" + kNames + R"([,.!:]?\s*$)")},
-      {person,
-       Pattern(R"(^[> ]*(?:(?i:(?:many )?thanks|thank you|(?:best |kind )?regards|best(?: wishes)?|cheers|)"
-               R"(sincerely)[,.!]?|--) *\r?\n[>\s]*(?:Dr\.? |Prof\.? )?)" +
-               kNames + R"( *\r?$)")},
+      {person, Pattern(kSignOff + kNames + R"((?:,? *| *\|.*)\r?$)")},
       {phone,
        Pattern(
            R"((?:^|[ :])(\+\d{1,3}[ -]\(?\d{1,4}\)?(?:[ -]\d{2,8}){2,4}|(?:\(\d{3}\) |\d{3}-)\d{3}-\d{4})\b)")},
@@ -265,6 +276,36 @@ std::string Redactor::without_names(std::string text) {
   });
 }
 
+// What no rule took for a name in a mail's address headers: one in small letters, in another script or in
+// base 64.
+std::string Redactor::without_display_names(const std::string& text) {
+  static const Pattern header(R"(^[> ]*(?:From|To|Cc|Bcc|Reply-To|Sender): *(.*(?:\n[ \t]+.*<.*@.*)*))");
+  static const Pattern display_name(R"(([^<>\n]+)<[^<>\n]+@)");
+  static const Pattern word(R"(([^\s",;()]*[^\s",;().][^\s",;().]))");
+  return rewrite(text, header, [&](const Found& list) {
+    return rewrite(list.value, display_name, [&](const Found& name) {
+      return rewrite(name.value, word,
+                     [&](const Found& part) { return stand_ins_.of(Private::person, part.value); });
+    });
+  });
+}
+
+// The lines under a sign-off's name or a "-- " tell where someone works. Output that follows at once stays.
+std::string Redactor::without_signatures(const std::string& text) {
+  static const Pattern block(R"((?:^[> ]*-- \r?\n|)" + kSignOff +
+                             R"(Person\d+.*\n)((?:[> ]*[^>\s].*(?:\n|\z)){1,10}))");
+  static const Pattern line(R"(^[> ]*([^>\s].*?) *\r?$)");
+  static const Pattern output(
+      R"((?i)^[^\w+(\x80-\xff]|[\[=`$]|0x|--|error|fault|signal|abort|fail|\bmpi|^p\.?s\b|^from:|wrote:)");
+  return rewrite(text, block, [&](const Found& lines) {
+    bool ended = false;
+    return rewrite(lines.value, line, [&](const Found& found) {
+      ended = ended || RE2::PartialMatch(found.value, output);
+      return ended ? std::string(found.value) : stand_ins_.of(Private::signature, found.value);
+    });
+  });
+}
+
 std::string Redactor::without_paths(const std::string& text) {
   // Any letter of UTF-8, but not its quotation marks, which start with 0xe2.
   static const Pattern path(R"(((?:https?://)?[\w.+@~$%-]*(?:/+[\w.+@~%\x80-\xe1\xe3-\xff-]+)+))");
@@ -299,9 +340,14 @@ std::string Redactor::text(const std::string& text) {
   std::string result = text;
   RE2::GlobalReplace(&result, colour, "");
   result = without_secrets(std::move(result));
-  if (hides_names_)
-    result = stand_ins_.in_words(without_paths(without_addresses(without_names(std::move(result)))));
-  return entry->second = result;
+  if (!hides_names_) return entry->second = result;
+  static const Pattern encoded(R"((=\?(?i:utf-8\?q)\?[^?\s]*\?=))");
+  result = rewrite(result, encoded, [](const Found& found) {
+    constexpr std::size_t kStart = std::string_view("=?utf-8?q?").size();
+    return q_decoded(std::string(found.value.substr(kStart, found.value.size() - kStart - 2)));
+  });
+  result = without_addresses(without_display_names(without_names(std::move(result))));
+  return entry->second = without_signatures(stand_ins_.in_words(without_paths(result)));
 }
 
 std::string Redactor::host(const std::string& name) {

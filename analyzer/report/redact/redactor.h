@@ -33,7 +33,9 @@ class Redactor {
  private:
   std::string without_secrets(std::string text);
   std::string without_names(std::string text);
+  std::string without_display_names(const std::string& text);
   std::string without_addresses(std::string text);
+  std::string without_signatures(const std::string& text);
   std::string without_paths(const std::string& text);
 
   bool hides_names_;

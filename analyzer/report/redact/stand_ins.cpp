@@ -16,7 +16,7 @@ struct Form {
 };
 
 // Each has the shape of what it replaces, so that readers and signatures still match.
-constexpr std::array<Form, 12> kForms = {{{"secret", "secret{0}"},
+constexpr std::array<Form, 13> kForms = {{{"secret", "secret{0}"},
                                           {"user name", "user{0}"},
                                           {"personal name", "Person{0}"},
                                           {"host name", "host{0}"},
@@ -27,14 +27,16 @@ constexpr std::array<Form, 12> kForms = {{{"secret", "secret{0}"},
                                           {"IPv4 address", "198.18.{1}.{2}"},
                                           {"IPv6 address", "2001:db8::{0:x}"},
                                           {"serial number", "serial{0}"},
-                                          {"UUID", "00000000-0000-0000-0000-{0:012}"}}};
+                                          {"UUID", "00000000-0000-0000-0000-{0:012}"},
+                                          {"signature line", "signature{0}"}}};
 
 constexpr std::size_t kShortestSecret = 6;  // that is looked for everywhere
 constexpr std::size_t kMostParts = 8;       // of a name such as gpu-a100-07.cluster
 
 const RE2& stand_in_pattern() {
-  static const RE2 pattern(R"(((?:secret|user|Person|host|dir|account|phone|serial)\d+|mail\d+@example\.org)"
-                           R"(|198\.18\.\d+\.\d+|2001:db8::\w+|0{8}(?:-0000){3}-\d+))");
+  static const RE2 pattern(
+      R"(((?:secret|user|Person|host|dir|account|phone|serial|signature)\d+|mail\d+@example\.org)"
+      R"(|198\.18\.\d+\.\d+|2001:db8::\w+|0{8}(?:-0000){3}-\d+))");
   return pattern;
 }
 
@@ -47,25 +49,25 @@ bool is_ordinary(std::string_view name) {
   static const RE2 ordinary(
       "(?i)root|users?|username|admin|nobody|guest|ubuntu|debian|centos|linux|docker|runner|localhost|hosts?|"
       "hostname|nodes?|master|main|head|login|batch|compute|server|client|worker|cluster|local|default|none|"
-      "null|"
-      "unknown|all|any|test|tests|debug|dev|devel|build|bin|lib|src|app|apps|data|home|work|share|shared|"
-      "software|"
-      "tmp|run|job|jobs|name|open|mpi|ompi|openmpi|mpich|mvapich|mpirun|mpiexec|srun|slurm|ucx|nccl|cuda|gpu|"
-      "cpu|"
-      "nvidia|intel|cray|petsc|python|julia|bash|sh|spack|conda|git|www|mail|example|lists?|docs|info|help|"
-      "support|"
-      "team|"
-      "discuss|am|pm|via|the|and|for|not|with|from|this|that|there|everyone|folks|developers|max|error|"
-      "warning|"
-      "fatal|"
-      "rank|task|process|proc|thread|signal|file|line|time|system|kernel|memory|device|true|false|"
-      "interactive|"
+      "null|unknown|all|any|test|tests|debug|dev|devel|build|bin|lib|src|app|apps|data|home|work|share|"
+      "shared|software|tmp|run|job|jobs|name|open|mpi|ompi|openmpi|mpich|mvapich|mpirun|mpiexec|srun|slurm|"
+      "ucx|nccl|cuda|gpu|cpu|nvidia|intel|cray|petsc|python|julia|bash|sh|spack|conda|git|www|mail|example|"
+      "lists?|docs|info|help|support|team|hpc|it|desk|helpdesk|services?|research|computing|discuss|am|pm|"
+      "via|the|and|for|not|with|from|this|that|there|everyone|folks|developers|max|error|warning|fatal|rank|"
+      "task|process|proc|thread|signal|file|line|time|system|kernel|memory|device|true|false|interactive|"
+      "no|on|in|if|is|to|so|do|an|my|"
       R"((rank|task|gpu|cpu|cuda|mlx|eth|ib)\d+(_\d+)?)");
   return RE2::FullMatch(name, ordinary);
 }
 
-bool is_word_byte(char letter) {
-  return std::isalnum(static_cast<unsigned char>(letter)) != 0;
+// The bytes of the digit or the Latin letter at a place; 0 for anything else. Other scripts may have no space
+// before a name.
+std::size_t letter_at(std::string_view text, std::size_t at) {
+  const auto byte = [&](std::size_t index) {
+    return index < text.size() ? static_cast<unsigned char>(text[index]) : 0;
+  };
+  if (std::isalnum(byte(at)) != 0) return 1;
+  return byte(at) >= 0xc3 && byte(at) <= 0xc5 && (byte(at + 1) & 0xc0) == 0x80 ? 2 : 0;
 }
 
 bool is_digit(char letter) {
@@ -92,7 +94,7 @@ std::string key_of(Private kind, std::string_view value) {
 }
 
 std::size_t word_end(std::string_view text, std::size_t from) {
-  while (from < text.size() && is_word_byte(text[from])) ++from;
+  while (const std::size_t bytes = letter_at(text, from)) from += bytes;
   return from;
 }
 
@@ -139,12 +141,14 @@ void StandIns::learn(Private kind, const std::string& key) {
       secrets_.emplace(key.substr(0, kShortestSecret), key);
     return;
   }
-  if (kind == Private::folder || (digits == key.size() && digits < 10)) return;
-  if (key.size() >= (kind == Private::host ? 2 : 3)) {
+  if (kind == Private::folder || kind == Private::signature || (digits == key.size() && digits < 10)) return;
+  if (key.size() >= (kind == Private::host || kind == Private::person ? 2 : 3)) {
     // A name outranks a folder that is called after it.
     if (const auto [known, added] = words_.emplace(key, kind); known->second == Private::folder)
       known->second = kind;
   }
+  // People name their folders and web pages for themselves.
+  if (kind == Private::person) suspect(kind, key);
   // Nodes are often named for their cluster.
   if (kind == Private::host) suspect(kind, key.substr(0, key.find_first_of("-_.0123456789[")));
   // The job's other nodes may be named where no rule expects a host.
@@ -203,7 +207,7 @@ const Private* StandIns::kind_of(std::string_view word) const {
 std::string StandIns::in_words(std::string_view text) {
   std::string result;
   for (std::size_t start = 0; start < text.size();) {
-    if (!is_word_byte(text[start])) {
+    if (letter_at(text, start) == 0) {
       result += text[start++];
       continue;
     }

@@ -10,7 +10,21 @@
 namespace inquest {
 
 // What a piece of private text is.
-enum class Private { secret, user, person, host, folder, account, mail, phone, ipv4, ipv6, hardware, uuid };
+enum class Private {
+  secret,
+  user,
+  person,
+  host,
+  folder,
+  account,
+  mail,
+  phone,
+  ipv4,
+  ipv6,
+  hardware,
+  uuid,
+  signature
+};
 
 // "host name".
 std::string_view to_string(Private kind);

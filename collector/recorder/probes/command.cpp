@@ -21,13 +21,6 @@ namespace {
 
 constexpr std::size_t kMostOutput = 4 << 20;
 
-std::vector<char*> pointers_to(const std::vector<std::string>& words) {
-  std::vector<char*> pointers(words.size() + 1);
-  std::ranges::transform(words, pointers.begin(),
-                         [](const std::string& word) { return const_cast<char*>(word.c_str()); });
-  return pointers;
-}
-
 struct Launch {
   std::vector<char*> command;
   std::vector<char*> environment;
@@ -88,6 +81,13 @@ store::Probe run_command(const std::vector<std::string>& command, const std::vec
   kill(-pid, SIGKILL);
   probe.outcome = "timeout";
   return probe;
+}
+
+std::vector<char*> pointers_to(const std::vector<std::string>& words) {
+  std::vector<char*> pointers(words.size() + 1);
+  std::ranges::transform(words, pointers.begin(),
+                         [](const std::string& word) { return const_cast<char*>(word.c_str()); });
+  return pointers;
 }
 
 }  // namespace inquest::recorder

@@ -13,4 +13,7 @@ namespace inquest::recorder {
 store::Probe run_command(const std::vector<std::string>& command, const std::vector<std::string>& environment,
                          Clock::time_point deadline);
 
+// As exec takes them, with a null at the end.
+std::vector<char*> pointers_to(const std::vector<std::string>& words);
+
 }  // namespace inquest::recorder

@@ -5,4 +5,4 @@ target_compile_options(traced PRIVATE -g -O0)
 set_target_properties(traced PROPERTIES ENABLE_EXPORTS ON RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 
 inquest_test(cli_test SOURCES cli_test.cpp)
-add_dependencies(cli_test inquest traced)
+add_dependencies(cli_test inquest inquest_agent inquest-recorder traced)

@@ -49,6 +49,51 @@ TEST(Cli, Analyze) {
   });
 }
 
+TEST(Cli, MeetsANewcomersMistakes) {
+  run({
+      {"inquest", 2, "Diagnose one job"},
+      {"inquest mpirun -np 2 ./app", 2, "mpirun is none of these commands.\nTo run a job"},
+      {"inquest signatures", 2, "Find signatures by words"},
+      {"inquest analyze < job.log", 0, "an error that no signature knows"},
+      {"inquest analyze < /dev/null", 2, "INPUT or --job"},
+      {"inquest analyze 48211", 2, "write --job 48211"},
+      {"touch empty; inquest analyze empty", 0, "empty is empty"},
+      {"inquest analyze job.log > /dev/full", 2, "No space left"},
+      {"inquest report -o a.html job.log", 2, "a bundle is a zip file"},
+      {"inquest run 'ls -l'", 127, "separate words"},
+      {"inquest run job.log", 127, "write ./job.log"},
+      {"inquest run -- A=b printenv A", 0, "b\n"},
+      {"inquest run --hang-timeout 5m printenv INQUEST_HANG_TIMEOUT", 0, "300"},
+      {"INQUEST_HANG_TIMEOUT=10:00 inquest run true", 125, "10:00 is no time"},
+      {"inquest doctor --gpus 0 mpirun", 2, "0 is no number above zero"},
+  });
+}
+
+TEST(Cli, KeepsJobsApartAndRanksTogether) {
+  run({
+      {"ulimit -c 0; for c in a b; do inquest run -o spool/7/$c sh -c 'kill -SEGV $$'; done", 139,
+       "Case: spool/7/b/"},
+      {"inquest analyze spool/7/*", 2, "another job than spool/7/a"},
+      {"inquest triage spool/7/*", 0, "2 jobs in"},
+      {"rm spool/7/a/output.log; inquest triage --format csv spool/7/a", 0, R"("spool/7/a")"},
+      {"inquest triage spool", 0, "2 jobs in"},
+      {"ulimit -c 0; for rank in 0 1; do PMI_SIZE=2 inquest run -o ranks sh -c 'kill -SEGV $$' < /dev/null; "
+       "done; ls ranks | wc -l",
+       0, "\n2\n"},
+  });
+}
+
+TEST(Cli, TakesTheSitesSettingsOutsideAJob) {
+  run({
+      {"mkdir -p bin etc lib libexec/inquest; cp \"$(command -v inquest)\" bin; touch lib/libinquest.so; "
+       "cp " SOURCE_DIR "/site/task-prolog libexec/inquest; echo INQUEST_SIGNATURES=site > etc/inquest.conf; "
+       "bin/inquest signatures list",
+       0, "licence  launcher"},
+      {"LD_PRELOAD=/a/libinquest-check.so libexec/inquest/task-prolog 2> /dev/null | head -1", 0,
+       "export INQUEST_SIGNATURES"},
+  });
+}
+
 TEST(Cli, Signatures) {
   run({
       {"inquest signatures list --cause library-bug", 0, "smcuda-fragments-run-out"},
