@@ -10,6 +10,7 @@ endfunction()
 desk_library(inquest_models
   models/desk.cpp
   models/diagram.cpp
+  models/identity.cpp
   models/inbox_model.cpp
   models/line_file.cpp
   models/notebook.cpp
@@ -52,5 +53,5 @@ target_precompile_headers(inquest_views PRIVATE
 
 add_executable(inquest-gui main.cpp)
 qt_add_resources(inquest-gui icon PREFIX / FILES inquest.svg)
-target_link_libraries(inquest-gui PRIVATE inquest_views)
+target_link_libraries(inquest-gui PRIVATE inquest_read_scheduler inquest_views)
 target_compile_definitions(inquest-gui PRIVATE INQUEST_VERSION="${PROJECT_VERSION}")

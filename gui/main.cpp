@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "analyzer/read/scheduler/site_settings.h"
 #include "gui/views/main_window.h"
 
 namespace {
@@ -19,6 +20,7 @@ bool has_display() {
 
 int main(int argc, char** argv) {
   using namespace inquest::gui;
+  inquest::apply_site_settings();
   const bool displayed = has_display();
   const std::unique_ptr<QCoreApplication> application(displayed ? new QApplication(argc, argv)
                                                                 : new QCoreApplication(argc, argv));

@@ -10,6 +10,7 @@
 #include "analyzer/read/read_watch.h"
 #include "analyzer/triage/queue.h"
 #include "gui/models/display.h"
+#include "gui/models/identity.h"
 #include "gui/models/saving.h"
 
 namespace inquest::gui {
@@ -95,8 +96,8 @@ void Desk::open(const std::vector<std::string>& paths, Folder folder) {
       try {
         errand.check();
         const std::string path = true_path(given);
-        const bool is_queue = folder == Folder::queue && fs::is_directory(path) && !is_case_folder(path);
-        const std::vector<std::string> entries = is_queue ? list_entries({path}) : std::vector{path};
+        const std::vector<std::string> entries =
+            folder == Folder::queue && fs::is_directory(path) ? list_jobs({path}) : std::vector{path};
         if (entries.empty()) throw InputError(path, "the folder is empty");
         for (const std::string& entry : entries) listing.entries.emplace_back(entry, stamp_of(entry));
       } catch (const std::exception& error) {
@@ -162,6 +163,20 @@ void Desk::follow_notes(const std::vector<std::string>& paths) {
   read(added, 0);
 }
 
+Desk::Reading Desk::read_one(const std::string& path, const Shared<Catalogue>& catalogue, bool whole) {
+  Shared<OpenCase> open;
+  const Keep keep = [&](std::vector<std::string> inputs, Diagnosis diagnosis) {
+    open = share(OpenCase(path, catalogue, std::move(inputs), std::move(diagnosis)));
+  };
+  Ticket ticket(read_entry(path, *catalogue, whole ? keep : Keep()), catalogue);
+  return {std::move(ticket), identity_of(path), std::move(open)};
+}
+
+Shared<OpenCase> Desk::just_read(const std::string& path) const {
+  const auto found = std::ranges::find(just_read_, path, &OpenCase::path);
+  return found == just_read_.end() ? nullptr : *found;
+}
+
 void Desk::read(const std::vector<std::string>& paths, int priority) {
   if (paths.empty()) return;
   if (!reading_) {
@@ -173,16 +188,17 @@ void Desk::read(const std::vector<std::string>& paths, int priority) {
   const bool alone = queued_.empty() && paths.size() == 1;
   for (const std::string& path : paths) {
     queued_.insert(path);
-    const auto work = [this, path, alone, errand = reading_, catalogue = catalogue_] {
+    const auto work = [this, path, alone, whole = path == wanted_ || path == viewed_, errand = reading_,
+                       catalogue = catalogue_] {
       try {
         const ReadWatch watch([&](const std::string& file, std::int64_t bytes) {
           if (alone) errand->advance_in(file, bytes);
           errand->check();
         });
-        Ticket ticket(read_entry(path, *catalogue), catalogue);
+        Reading reading = read_one(path, catalogue, whole);
         const std::scoped_lock lock(finished_lock_);
         errand->check();
-        finished_.push_back(std::move(ticket));
+        finished_.push_back(std::move(reading));
       } catch (const Cancelled&) {
         return;
       }
@@ -193,30 +209,36 @@ void Desk::read(const std::vector<std::string>& paths, int priority) {
 }
 
 void Desk::collect() {
-  std::vector<Ticket> tickets;
+  std::vector<Reading> readings;
   {
     const std::scoped_lock lock(finished_lock_);
-    tickets.swap(finished_);
+    readings.swap(finished_);
   }
-  read_so_far_ += std::ssize(tickets);
+  read_so_far_ += std::ssize(readings);
+  std::vector<Ticket> tickets;
   std::vector<std::string> paths;
   std::vector<std::string> unlisted;
-  std::erase_if(tickets, [&](const Ticket& ticket) {
+  Identities identities;
+  for (auto& [ticket, identity, whole] : readings) {
     const std::string& path = ticket.entry.path;
     queued_.erase(queued_.find(path));
     const bool asked_for = asked_for_.erase(path) > 0;
     if (asked_for && !ticket.entry.error.empty()) Q_EMIT problem(shown(ticket.entry.error));
+    identities.emplace_back(path, identity);
     const Note* note = notebook_.find(path);
-    if (note && !note->listed && !asked_for) return true;
+    if (note && !note->listed && !asked_for) continue;
     if (!note || !note->listed) unlisted.push_back(path);
+    if (whole) just_read_.insert(just_read_.begin(), whole);
     paths.push_back(path);
-    return false;
-  });
+    tickets.push_back(std::move(ticket));
+  }
+  notebook_.set_identities(identities);
   if (!tickets.empty()) inbox_.add(std::move(tickets));
   if (!unlisted.empty()) notebook_.set_listed(unlisted, true);
   if (!paths.empty()) Q_EMIT refreshed(paths);
   if (std::ranges::count(paths, wanted_) > 0) Q_EMIT arrived(std::exchange(wanted_, ""));
 
+  just_read_.clear();
   if (queued_.empty()) return stop_reading();
   if (const std::int64_t total = read_so_far_ + std::ssize(queued_); total > 1) {
     reading_->title = QString("Reading cases: %L1 of %L2").arg(read_so_far_).arg(total);
@@ -253,7 +275,7 @@ void Desk::scan() {
     Listing listing;
     for (const std::string& folder : folders) {
       try {
-        for (const std::string& entry : list_entries({true_path(folder)}))
+        for (const std::string& entry : list_jobs({true_path(folder)}))
           listing.entries.emplace_back(entry, stamp_of(entry));
       } catch (const InputError& error) {
         listing.problems.push_back("A watched folder cannot be read. " + shown(error.what()));
@@ -270,15 +292,30 @@ void Desk::take_scan(const Listing& listing) {
   }
   scan_problems_ = listing.problems;
   std::vector<std::string> changed;
+  std::vector<std::string> removed;
   for (const auto& [path, stamp] : listing.entries) {
     const auto [known, is_new] = stamps_.try_emplace(path, stamp);
     const bool differs = is_new ? !inbox_.find(path) && !queued_.contains(path) : known->second != stamp;
     // One that is being read gets its turn at a later scan.
-    if (!differs || !notebook_.note(path).listed || queued_.contains(path)) continue;
+    if (!differs || queued_.contains(path)) continue;
     known->second = stamp;
-    changed.push_back(path);
+    (notebook_.note(path).listed ? changed : removed).push_back(path);
   }
   read(changed, 0);
+  if (!removed.empty()) identify(removed);
+}
+
+// Another ticket may have come under the name of one that was removed. The notes then list it.
+void Desk::identify(const std::vector<std::string>& paths) {
+  const auto look = [paths](const Errand& errand) {
+    Identities identities;
+    for (const std::string& path : paths) {
+      errand.check();
+      identities.emplace_back(path, identity_of(path));
+    }
+    return identities;
+  };
+  new_task().start({}, look, [this](const Shared<Identities>& found) { notebook_.set_identities(*found); });
 }
 
 }  // namespace inquest::gui

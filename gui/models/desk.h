@@ -7,6 +7,8 @@
 #include <unordered_set>
 
 #include "gui/models/inbox_model.h"
+#include "gui/models/open_case.h"
+#include "gui/models/preferences.h"
 #include "gui/models/tasks.h"
 
 namespace inquest::gui {
@@ -26,6 +28,7 @@ class Desk : public QObject {
 
   [[nodiscard]] Workers& workers() { return workers_; }
   [[nodiscard]] Notebook& notebook() { return notebook_; }
+  [[nodiscard]] Preferences& preferences() { return *preferences_; }
   [[nodiscard]] InboxModel& inbox() { return inbox_; }
   [[nodiscard]] const Shared<Catalogue>& catalogue() const { return catalogue_; }
 
@@ -39,6 +42,11 @@ class Desk : public QObject {
   void remove(const std::vector<std::string>& paths);
   // Reads the catalogue again, and then every case.
   void reload();
+
+  // The case in view. It and the one that has been asked for are kept whole when they are read.
+  void set_viewed(const std::string& path) { viewed_ = path; }
+  // Such a case, for as long as `refreshed` and `arrived` announce it. Otherwise null.
+  [[nodiscard]] Shared<OpenCase> just_read(const std::string& path) const;
 
   void set_watched(const std::vector<std::string>& folders);
   [[nodiscard]] const std::vector<std::string>& watched() const { return watched_; }
@@ -59,6 +67,13 @@ class Desk : public QObject {
     QStringList problems;
   };
 
+  struct Reading {
+    Ticket ticket;
+    std::string identity;
+    Shared<OpenCase> whole;  // null for most
+  };
+
+  static Reading read_one(const std::string& path, const Shared<Catalogue>& catalogue, bool whole);
   static Stamp stamp_of(const std::string& path);
   void admit(const Listing& listing);
   void read(const std::vector<std::string>& paths, int priority);
@@ -67,11 +82,13 @@ class Desk : public QObject {
   void follow_notes(const std::vector<std::string>& paths);
   void scan();
   void take_scan(const Listing& listing);
+  void identify(const std::vector<std::string>& paths);
   Task& new_task();
 
   std::filesystem::path home_;
   std::vector<std::filesystem::path> folders_;
   Shared<Catalogue> catalogue_;
+  std::shared_ptr<Preferences> preferences_ = Preferences::shared();
   Workers workers_;
   Notebook notebook_;
   InboxModel inbox_;
@@ -81,9 +98,11 @@ class Desk : public QObject {
   std::unordered_multiset<std::string> queued_;
   std::unordered_set<std::string> asked_for_;  // their failures are announced
   std::string wanted_;
+  std::string viewed_;
   std::int64_t read_so_far_ = 0;
   std::mutex finished_lock_;
-  std::vector<Ticket> finished_;
+  std::vector<Reading> finished_;
+  std::vector<Shared<OpenCase>> just_read_;
   QTimer collect_timer_;
 
   std::vector<std::string> watched_;

@@ -39,8 +39,7 @@ Ticket::Ticket(Entry read, std::shared_ptr<const Catalogue> with)
   text += cause_of(entry);
   if (entry.signature) text += ' ' + entry.signature->id;
   for (const std::string& host : entry.hosts) text += ' ' + host;
-  const QString date =
-      QDateTime::fromSecsSinceEpoch(entry.seen.time_since_epoch().count()).date().toString(Qt::ISODate);
+  const QString date = seen().date().toString(Qt::ISODate);
   words = (name + ' ' + title + ' ' + date + ' ' + QString::fromStdString(text)).toLower();
 }
 

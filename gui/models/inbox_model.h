@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QAbstractItemModel>
+#include <QDateTime>
 #include <deque>
 #include <optional>
 
@@ -13,6 +14,10 @@ namespace inquest::gui {
 struct Ticket {
   // Does the work on its texts, so it is best made in the background.
   Ticket(Entry read, std::shared_ptr<const Catalogue> with);
+
+  [[nodiscard]] QDateTime seen() const {
+    return QDateTime::fromSecsSinceEpoch(entry.seen.time_since_epoch().count());
+  }
 
   Entry entry;
   std::shared_ptr<const Catalogue> catalogue;  // that the entry points into

@@ -51,6 +51,13 @@ void Notebook::set_status(const std::vector<std::string>& paths, Status status) 
   schedule(paths);
 }
 
+void Notebook::set_identities(const Identities& identities) {
+  for (const auto& [path, identity] : identities) {
+    if (!identity.empty() && identity != note(path).identity) pending_[path].identity = identity;
+  }
+  write_soon();
+}
+
 void Notebook::set_text(const std::string& path, const std::string& text) {
   rewrite(path, &NoteEdit::text, &Note::text, text);
 }
@@ -69,8 +76,12 @@ void Notebook::rewrite(const std::string& path, std::optional<NoteEdit::Rewrite>
   schedule({path});
 }
 
-void Notebook::schedule(const std::vector<std::string>& paths) {
+void Notebook::write_soon() {
   if (timer_.remainingTime() > kWriteAfterMs) timer_.start(kWriteAfterMs);
+}
+
+void Notebook::schedule(const std::vector<std::string>& paths) {
+  write_soon();
   Q_EMIT changed(paths);
 }
 

@@ -10,6 +10,8 @@ namespace inquest::gui {
 
 QString label_of(Status status);
 
+using Identities = std::vector<std::pair<std::string, std::string>>;  // each after its path
+
 // The notes as a window sees them. An edit shows at once and is written shortly afterwards, on another
 // thread. One that cannot be written is kept, and tried again.
 class Notebook : public QObject {
@@ -28,6 +30,8 @@ class Notebook : public QObject {
 
   void set_listed(const std::vector<std::string>& paths, bool listed);
   void set_status(const std::vector<std::string>& paths, Status status);
+  // Of the tickets that are at these paths now. What follows from that comes as a change.
+  void set_identities(const Identities& identities);
   void set_text(const std::string& path, const std::string& text);
   void set_reply(const std::string& path, const std::string& reply);
 
@@ -40,6 +44,7 @@ class Notebook : public QObject {
   void failed(const QString& reason);
 
  private:
+  void write_soon();
   void schedule(const std::vector<std::string>& paths);
   void rewrite(const std::string& path, std::optional<NoteEdit::Rewrite> NoteEdit::* edit,
                std::string Note::* field, const std::string& text);

@@ -7,6 +7,7 @@
 
 #include "analyzer/read/input_error.h"
 #include "collector/store/database.h"
+#include "gui/models/identity.h"
 
 namespace inquest::gui {
 namespace {
@@ -26,8 +27,10 @@ CREATE TABLE note (
   status TEXT NOT NULL,
   text TEXT NOT NULL,
   reply TEXT NOT NULL,
-  revision INTEGER NOT NULL
+  revision INTEGER NOT NULL,
+  identity TEXT NOT NULL
 );
+CREATE INDEX note_by_identity ON note (identity);
 CREATE INDEX note_by_revision ON note (revision);
 )";
 
@@ -78,6 +81,7 @@ Note read_note(Statement& row) {
   row.read(status);
   row.read(note.text);
   row.read(note.reply);
+  row.read(note.identity);
   note.listed = listed != 0;
   const auto* known = std::ranges::find(kStatusNames, status);
   if (known != kStatusNames.end()) note.status = static_cast<Status>(known - kStatusNames.begin());
@@ -109,6 +113,78 @@ void rewrite(std::string& text, const NoteEdit::Rewrite& change) {
   text = fmt::to_string(fmt::join(lines, "\n"));
 }
 
+// A ticket that was only edited cannot be told from another, so the old words stay in sight. Its status does
+// not, and its reply cannot be sent to the wrong person.
+Note successor_of(const Note& old) {
+  Note note;
+  if (!old.text.empty()) note.text = "Notes from before this file was replaced:\n" + old.text + '\n';
+  if (!old.reply.empty()) note.text += "The reply from before this file was replaced:\n" + old.reply;
+  return note;
+}
+
+// The changes of one transaction.
+class Revision {
+ public:
+  explicit Revision(const Database& database)
+      : number_(number(database, "SELECT max(revision) FROM note") + 1),
+        select_(database, "SELECT listed, status, text, reply, identity FROM note WHERE path = ?"),
+        find_(database,
+              "SELECT path FROM note WHERE identity = ? AND (status != 'new' OR text != '' OR reply != '')"),
+        replace_(database, "INSERT OR REPLACE INTO note VALUES (?, ?, ?, ?, ?, ?, ?)") {}
+
+  Note load(const std::string& path) {
+    Note note;
+    select_.bind(path);
+    while (select_.step()) note = read_note(select_);
+    return note;
+  }
+
+  void store(const std::string& path, const Note& note) {
+    const std::string status(kStatusNames.at(static_cast<std::size_t>(note.status)));
+    replace_.bind(path);
+    replace_.bind(Integer{note.listed});
+    replace_.bind(status);
+    replace_.bind(note.text);
+    replace_.bind(note.reply);
+    replace_.bind(number_);
+    replace_.bind(note.identity);
+    replace_.step();
+  }
+
+  // That of the ticket which is at the path now. `old` is the one that the path has.
+  Note note_for(const std::string& path, const std::string& identity, Note old) {
+    const bool replaced = !old.identity.empty() && !has_identity(path, old.identity);
+    if (!replaced && !old.is_blank()) return old;
+    if (replaced && !old.is_blank()) {
+      // The old ticket may yet turn up elsewhere.
+      old.listed = false;
+      store("replaced:" + old.identity, old);
+    }
+    return take_from_former_path(identity).value_or(replaced ? successor_of(old) : old);
+  }
+
+ private:
+  // A copy takes nothing from its original.
+  std::optional<Note> take_from_former_path(const std::string& identity) {
+    std::vector<std::string> paths;
+    find_.bind(identity);
+    while (find_.step()) find_.read(paths.emplace_back());
+    for (const std::string& path : paths) {
+      if (has_identity(path, identity)) continue;
+      Note note = load(path);
+      store(path, {.listed = !identity_of(path).empty()});
+      note.listed = true;
+      return note;
+    }
+    return std::nullopt;
+  }
+
+  Integer number_;
+  Statement select_;
+  Statement find_;
+  Statement replace_;
+};
+
 }  // namespace
 
 void NoteEdit::apply_to(Note& note) const {
@@ -116,6 +192,7 @@ void NoteEdit::apply_to(Note& note) const {
   note.status = status.value_or(note.status);
   if (text) rewrite(note.text, *text);
   if (reply) rewrite(note.reply, *reply);
+  note.identity = identity.value_or(note.identity);
 }
 
 NotesFile::NotesFile(std::string path) : path_(std::move(path)) {
@@ -144,22 +221,12 @@ void NotesFile::write(const NoteEdits& edits) {
   const Transaction transaction(*database_);
   // A newer Inquest may have upgraded the file since it was opened.
   is_blank(*database_);
-  const Integer revision = number(*database_, "SELECT max(revision) FROM note") + 1;
-  Statement select(*database_, "SELECT listed, status, text, reply FROM note WHERE path = ?");
-  Statement replace(*database_, "INSERT OR REPLACE INTO note VALUES (?, ?, ?, ?, ?, ?)");
+  Revision revision(*database_);
   for (const auto& [path, edit] : edits) {
-    Note note;
-    select.bind(path);
-    while (select.step()) note = read_note(select);
+    Note note = revision.load(path);
+    if (edit.identity && edit.identity != note.identity) note = revision.note_for(path, *edit.identity, note);
     edit.apply_to(note);
-    const std::string status(kStatusNames.at(static_cast<std::size_t>(note.status)));
-    replace.bind(path);
-    replace.bind(Integer{note.listed});
-    replace.bind(status);
-    replace.bind(note.text);
-    replace.bind(note.reply);
-    replace.bind(revision);
-    replace.step();
+    revision.store(path, note);
   }
   transaction.commit();
 }
@@ -168,8 +235,9 @@ Notes NotesFile::exchange(const NoteEdits& edits) {
   try {
     if (!edits.empty()) write(edits);
     Notes changed;
-    Statement select(*database_,
-                     "SELECT path, revision, listed, status, text, reply FROM note WHERE revision > ?");
+    Statement select(
+        *database_,
+        "SELECT path, revision, listed, status, text, reply, identity FROM note WHERE revision > ?");
     select.bind(revision_);
     Integer latest = revision_;
     while (select.step()) {

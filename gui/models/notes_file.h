@@ -26,7 +26,10 @@ struct Note {
   bool listed = true;  // in the inbox
   Status status = Status::fresh;
   std::string text;
-  std::string reply;  // empty until the draft is edited
+  std::string reply;     // empty until the draft is edited
+  std::string identity;  // of the ticket that it is about
+
+  [[nodiscard]] bool is_blank() const { return status == Status::fresh && text.empty() && reply.empty(); }
 };
 
 // A change to a note. A text comes with the one that it was made from, which tells whether another window has
@@ -43,6 +46,7 @@ struct NoteEdit {
   std::optional<Status> status;
   std::optional<Rewrite> text;
   std::optional<Rewrite> reply;
+  std::optional<std::string> identity;
 
   // Where the note's text is no longer `before`, the lines of both windows are kept.
   void apply_to(Note& note) const;
@@ -63,7 +67,9 @@ class NotesFile {
   ~NotesFile();
 
   // Stores all of the edits or none. Returns the notes that any window has changed since the last call.
-  // Throws InputError.
+  // With a new identity, a note stays with its ticket: it comes from where that was moved from, or is set
+  // aside
+  // if another has taken the path. Throws InputError.
   Notes exchange(const NoteEdits& edits);
 
  private:

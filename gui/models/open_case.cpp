@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "analyzer/report/particulars.h"
 #include "analyzer/report/phrases.h"
 #include "analyzer/report/shapes.h"
 #include "analyzer/triage/entry.h"
@@ -69,11 +68,17 @@ int frame_for(const Evidence& evidence, const Stack& stack) {
 
 }  // namespace
 
-OpenCase::OpenCase(std::string from, Shared<Catalogue> with)
+OpenCase OpenCase::read(const std::string& path, const Shared<Catalogue>& catalogue) {
+  std::vector<std::string> inputs = inputs_of(path);
+  Diagnosis diagnosis = diagnose(read_what_can_be(inputs, catalogue->line_patterns), *catalogue);
+  return {path, catalogue, std::move(inputs), std::move(diagnosis)};
+}
+
+OpenCase::OpenCase(std::string from, Shared<Catalogue> with, std::vector<std::string> files, Diagnosis made)
     : path(std::move(from)),
       catalogue(std::move(with)),
-      inputs(inputs_of(path)),
-      diagnosis(diagnose(read_what_can_be(inputs, catalogue->line_patterns), *catalogue)),
+      inputs(std::move(files)),
+      diagnosis(std::move(made)),
       name(shown(file_name(path))),
       title(shown(headline(diagnosis))),
       group_of(diagnosis.job.processes.size()) {

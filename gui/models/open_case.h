@@ -34,7 +34,9 @@ struct OpenCase {
   };
 
   // Throws InputError.
-  OpenCase(std::string from, Shared<Catalogue> with);
+  static OpenCase read(const std::string& path, const Shared<Catalogue>& catalogue);
+
+  OpenCase(std::string from, Shared<Catalogue> with, std::vector<std::string> files, Diagnosis made);
 
   [[nodiscard]] Target target_of(const Evidence& evidence, const Finding& finding) const;
 

@@ -1,9 +1,8 @@
 #include "gui/models/process_tables.h"
 
-#include <set>
-
 #include "analyzer/diagnose/facts/wording.h"
-#include "analyzer/report/particulars.h"
+#include "analyzer/report/phrases.h"
+#include "analyzer/report/shapes.h"
 
 namespace inquest::gui {
 namespace {
@@ -15,11 +14,8 @@ QString address_text(std::uint64_t address) {
 std::vector<Row> buffer_rows(const Process& process, const Memory& memory, bool active) {
   const Buffer* blamed = blamed_buffer(process);
   std::vector<Row> rows;
-  std::set<std::uint64_t> listed;
-  for (const Buffer& buffer : memory.buffers) {
-    // A non-blocking call is there twice: as a request, and as a call that has returned.
-    const bool repeated = !listed.insert(buffer.address).second && buffer.progress == Progress::finished;
-    if (repeated || is_active(buffer.progress) != active) continue;
+  for (const Buffer& buffer : distinct_buffers(memory)) {
+    if (is_active(buffer.progress) != active) continue;
     QStringList remarks = {shown(to_string(buffer.place.location)) + " memory"};
     if (buffer.place.freed) remarks << "freed";
     if (buffer.overrun == true) remarks << "overrun";

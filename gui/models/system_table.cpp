@@ -214,7 +214,7 @@ Inventory::Inventory(const Diagnosis& diagnosis) : nodes(diagnosis.job.nodes.siz
 Systems::Systems(const OpenCase& open, std::string compared) : path(open.path), own(open.diagnosis) {
   if (compared.empty()) return;
   try {
-    other = Inventory(OpenCase(compared, open.catalogue).diagnosis);
+    other = Inventory(OpenCase::read(compared, open.catalogue).diagnosis);
     other_path = std::move(compared);
   } catch (const std::runtime_error& error) {
     other_problem = shown(error.what());

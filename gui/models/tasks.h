@@ -60,6 +60,12 @@ void free_later(std::function<void()> free);
 template <typename Value>
 using Shared = std::shared_ptr<const Value>;
 
+// Whichever thread lets go of it last, it is freed on another.
+template <typename Value>
+Shared<Value> share(Value value) {
+  return {new Value(std::move(value)), [](const Value* held) { free_later([held] { delete held; }); }};
+}
+
 // A place for one piece of work at a time. Starting another, or destroying it, drops the result of the last.
 class Task {
  public:
@@ -74,10 +80,7 @@ class Task {
   template <typename Work, typename Done>
   void start(const QString& title, Work work, Done done) {
     run(title, [work = std::move(work), done = std::move(done)](Errand& errand) -> std::function<void()> {
-      using Value = decltype(work(errand));
-      const Shared<Value> result(new Value(work(errand)),
-                                 [](const Value* value) { free_later([value] { delete value; }); });
-      return [done, result] { done(result); };
+      return [done, result = share(work(errand))] { done(result); };
     });
   }
 

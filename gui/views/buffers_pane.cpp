@@ -1,6 +1,5 @@
 #include "gui/views/buffers_pane.h"
 
-#include "analyzer/report/particulars.h"
 #include "gui/models/process_tables.h"
 
 namespace inquest::gui {

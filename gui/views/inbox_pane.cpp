@@ -25,9 +25,9 @@ std::optional<std::chrono::sys_seconds> start_of_day(int days_ago) {
       std::chrono::seconds(QDate::currentDate().addDays(-days_ago).startOfDay().toSecsSinceEpoch()));
 }
 
-QString date_text(const Entry& entry) {
-  if (!entry.error.empty()) return {};
-  const QDateTime seen = QDateTime::fromSecsSinceEpoch(entry.seen.time_since_epoch().count());
+QString date_text(const Ticket& ticket) {
+  if (!ticket.entry.error.empty()) return {};
+  const QDateTime seen = ticket.seen();
   return seen.toString(seen.date() == QDate::currentDate() ? "HH:mm" : "yyyy-MM-dd");
 }
 
@@ -66,7 +66,7 @@ class TicketDelegate : public QStyledItemDelegate {
       line = {line.left(), line.bottom() + gap, option.rect.width() - 10, height};
     };
     const bool settled = note.status >= Status::answered;
-    write(date_text(entry), Tone::quiet, scaled_font(0.9), Qt::AlignRight);
+    write(date_text(ticket), Tone::quiet, scaled_font(0.9), Qt::AlignRight);
     write(ticket.name, settled ? Tone::quiet : Tone::plain, scaled_font(1, note.status == Status::fresh),
           Qt::AlignLeft);
     next_line(3);

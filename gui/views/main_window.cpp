@@ -1,17 +1,16 @@
 #include "gui/views/main_window.h"
 
 #include <QCloseEvent>
-#include <QDateTime>
 #include <QDockWidget>
 #include <QFileInfo>
 #include <QMessageBox>
 #include <QMimeData>
-#include <QProgressBar>
 #include <QScreen>
-#include <QSettings>
 #include <QStatusBar>
 
+#include "gui/views/banner.h"
 #include "gui/views/buffers_pane.h"
+#include "gui/views/case_heading.h"
 #include "gui/views/inbox_pane.h"
 #include "gui/views/log_pane.h"
 #include "gui/views/ranks_pane.h"
@@ -19,11 +18,10 @@
 #include "gui/views/signatures_pane.h"
 #include "gui/views/system_pane.h"
 #include "gui/views/verdict_pane.h"
+#include "gui/views/work_bar.h"
 
 namespace inquest::gui {
 namespace {
-
-constexpr int kWorkPollMs = 150;
 
 // Text that is nothing but the paths of files, as a terminal or a file manager gives them.
 QStringList paths_in(const QString& text) {
@@ -43,8 +41,9 @@ MainWindow::MainWindow(const std::filesystem::path& home)
         notice_->say("This case cannot be shown", reason, {button("Try Again", [this] { load_case(); })});
       }) {
   setAcceptDrops(true);
+  banner_ = new Banner;
   make_panes();
-  setCentralWidget(column_of({make_banner(), make_header(), stack_}));
+  setCentralWidget(column_of({banner_, make_header(), stack_}));
   make_status_bar();
   make_docks();
   make_file_menu();
@@ -53,7 +52,7 @@ MainWindow::MainWindow(const std::filesystem::path& home)
   make_view_menu();
   make_help_menu();
 
-  connect(&desk_, &Desk::problem, this, &MainWindow::complain);
+  connect(&desk_, &Desk::problem, banner_, &Banner::complain);
   connect(&desk_, &Desk::arrived, inbox_, &InboxPane::select);
   connect(&desk_, &Desk::refreshed, this, [this](const std::vector<std::string>& paths) {
     if (std::ranges::count(paths, path_) > 0) load_case();
@@ -65,7 +64,7 @@ MainWindow::MainWindow(const std::filesystem::path& home)
   });
   const auto show_problems = [this] {
     for (const std::string& problem : desk_.catalogue()->problems)
-      complain("A signature was left out. " + shown(problem));
+      banner_->complain("A signature was left out. " + shown(problem));
   };
   connect(&desk_, &Desk::catalogue_changed, this, show_problems);
   show_problems();
@@ -75,8 +74,7 @@ MainWindow::MainWindow(const std::filesystem::path& home)
 
 // The panes work for the desk, which would go first.
 MainWindow::~MainWindow() {
-  work_timer_.stop();
-  desk_.workers().disconnect(this);
+  delete work_;
   desk_.notebook().disconnect(this);
   delete inbox_dock_;
   delete notes_dock_;
@@ -102,7 +100,7 @@ void MainWindow::make_panes() {
   stack_ = new QStackedWidget;
   for (Pane* pane : panes_) {
     stack_->addWidget(pane);
-    connect(pane, &Pane::problem, this, &MainWindow::complain);
+    connect(pane, &Pane::problem, banner_, &Banner::complain);
     connect(pane, &Pane::done, this, [this](const QString& message) { message_->setText(message); });
   }
   notice_ = named(new Notice, "Notice");
@@ -117,43 +115,8 @@ void MainWindow::make_panes() {
           [this](const std::string& path) { inbox_->select(path); });
 }
 
-QWidget* MainWindow::make_banner() {
-  complaint_ = named(new Text, "Complaint");
-  auto* dismiss = button("Dismiss", [this] {
-    complaints_.clear();
-    banner_->hide();
-  });
-  auto* middle = new QVBoxLayout;
-  middle->addStretch();
-  middle->addWidget(complaint_);
-  middle->addStretch();
-  QHBoxLayout* row = row_of({new Tag("problem", Tone::orange), dismiss}, {14, 7, 10, 8});
-  row->insertLayout(1, middle, 1);
-  banner_ = new Backdrop(Backdrop::Look::warning, row);
-  banner_->hide();
-  return banner_;
-}
-
 QWidget* MainWindow::make_header() {
-  headline_ = named(new Text({}, Tone::plain, scaled_font(1.3, true)), "Headline");
-  confidence_ = named(new Tag, "Confidence of the verdict");
-  particulars_ = new Label({}, Tone::quiet);
-  status_ = named(new QComboBox, "Status");
-  for (std::size_t status = 0; status < kStatusNames.size(); ++status)
-    status_->addItem(label_of(static_cast<Status>(status)));
-  connect(status_, &QComboBox::activated, this,
-          [this](int status) { desk_.notebook().set_status({path_}, static_cast<Status>(status)); });
-
-  auto* words = new QVBoxLayout;
-  words->setSpacing(6);
-  words->addWidget(headline_);
-  words->addLayout(row_of({confidence_, particulars_, nullptr}));
-  QHBoxLayout* row = row_of({}, {16, 11, 12, 0});
-  row->setSpacing(16);
-  row->addLayout(words, 1);
-  row->addWidget(status_, 0, Qt::AlignTop);
-  heading_ = new QWidget;
-  heading_->setLayout(row);
+  heading_ = new CaseHeading(desk_.notebook());
   auto* whole = new QVBoxLayout;
   whole->setContentsMargins(0, 0, 0, 1);
   whole->setSpacing(2);
@@ -185,53 +148,28 @@ void MainWindow::make_docks() {
 
 void MainWindow::make_status_bar() {
   message_ = named(new Label, "Message");
-  work_title_ = new Label({}, Tone::quiet);
-  progress_ = named(new QProgressBar, "Progress");
-  progress_->setFixedSize(160, 10);
-  progress_->setTextVisible(false);
-  QPushButton* cancel = button("Cancel", [this] { desk_.workers().cancel_all(); });
-  cancel->setShortcut(Qt::Key_Escape);
-  cancel->setFixedHeight(fontMetrics().height() + 5);
-  work_ = new QWidget;
-  work_->setLayout(row_of({work_title_, progress_, cancel}));
-  work_->hide();
+  work_ = new WorkBar(desk_.workers());
   auto* left = new QWidget;
   left->setLayout(row_of({message_}, {8, 0, 0, 0}));
   statusBar()->setSizeGripEnabled(false);
   statusBar()->setFixedHeight(fontMetrics().height() + 11);
   statusBar()->addWidget(left, 1);
   statusBar()->addPermanentWidget(work_);
-  // Work that ends at once is never shown.
-  connect(&work_timer_, &QTimer::timeout, this, &MainWindow::show_work);
-  connect(&desk_.workers(), &Workers::changed, this, [this] {
-    if (!work_timer_.isActive()) work_timer_.start(kWorkPollMs);
-  });
-}
-
-void MainWindow::show_work() {
-  constexpr int kSteps = 1000;
-  const auto& errands = desk_.workers().errands();
-  work_->setVisible(!errands.empty());
-  if (errands.empty()) return work_timer_.stop();
-  const double fraction = errands[0]->fraction;
-  work_title_->setText(errands[0]->title);
-  progress_->setMaximum(fraction < 0 || fraction >= 1 ? 0 : kSteps);
-  progress_->setValue(static_cast<int>(fraction * kSteps));
 }
 
 void MainWindow::restore_layout() {
-  const QSettings settings;
-  if (!restoreGeometry(settings.value("geometry").toByteArray()))
+  const Preferences& preferences = desk_.preferences();
+  if (!restoreGeometry(preferences.value("geometry").toByteArray()))
     resize(QSize(1440, 900).boundedTo(screen()->availableSize()));
-  if (!restoreState(settings.value("docks").toByteArray())) {
+  if (!restoreState(preferences.value("docks").toByteArray())) {
     resizeDocks({inbox_dock_}, {350}, Qt::Horizontal);
     resizeDocks({inbox_dock_, notes_dock_}, {600, 110}, Qt::Vertical);
   }
   for (QSplitter* splitter : findChildren<QSplitter*>()) {
     if (!splitter->objectName().isEmpty())
-      splitter->restoreState(settings.value("splitters/" + splitter->objectName()).toByteArray());
+      splitter->restoreState(preferences.value("splitters/" + splitter->objectName()).toByteArray());
   }
-  set_watched(settings.value("watched").toStringList());
+  set_watched(preferences.value("watched").toStringList());
   inbox_->list()->setFocus();
 }
 
@@ -247,12 +185,12 @@ void MainWindow::closeEvent(QCloseEvent* event) {
     box.setText(losses.join('\n'));
     if (box.exec() != QMessageBox::Discard) return event->ignore();
   }
-  QSettings settings;
-  settings.setValue("geometry", saveGeometry());
-  settings.setValue("docks", saveState());
+  Preferences& preferences = desk_.preferences();
+  preferences.set("geometry", saveGeometry());
+  preferences.set("docks", saveState());
   for (const QSplitter* splitter : centralWidget()->findChildren<QSplitter*>()) {
     if (!splitter->objectName().isEmpty())
-      settings.setValue("splitters/" + splitter->objectName(), splitter->saveState());
+      preferences.set("splitters/" + splitter->objectName(), splitter->saveState());
   }
 }
 
@@ -264,10 +202,10 @@ void MainWindow::open(const QStringList& paths, Desk::Folder folder) {
     names.push_back(path_of(path));
     if (recent.size() < kMostRecent) recent << QFileInfo(path).absoluteFilePath();
   }
-  QSettings settings;
-  recent += settings.value("recent").toStringList();
+  Preferences& preferences = desk_.preferences();
+  recent += preferences.value("recent").toStringList();
   recent.removeDuplicates();
-  settings.setValue("recent", QStringList(recent.mid(0, kMostRecent)));
+  preferences.set("recent", QStringList(recent.mid(0, kMostRecent)));
   if (!names.empty()) desk_.open(names, folder);
 }
 
@@ -275,13 +213,14 @@ void MainWindow::take(const QMimeData& offered) {
   QStringList paths;
   for (const QUrl& url : offered.urls()) {
     if (!url.isLocalFile())
-      return complain(url.toDisplayString() + ": the desk opens only files on this machine");
+      return banner_->complain(url.toDisplayString() + ": the desk opens only files on this machine");
     paths << url.toLocalFile();
   }
   const QString text = offered.text();
   if (paths.isEmpty()) paths = paths_in(text);
   if (!paths.isEmpty()) return open(paths);
-  if (QStringView(text).trimmed().isEmpty()) return complain("There is no text and no file to paste.");
+  if (QStringView(text).trimmed().isEmpty())
+    return banner_->complain("There is no text and no file to paste.");
   desk_.paste(text);
 }
 
@@ -298,20 +237,9 @@ void MainWindow::dropEvent(QDropEvent* event) {
   event->accept();
 }
 
-void MainWindow::complain(const QString& message) {
-  constexpr int kMostShown = 3;
-  if (!complaints_.contains(message)) complaints_ << message;
-  if (complaints_.size() <= kMostShown) {
-    complaint_->set(complaints_.join('\n'));
-  } else {
-    complaint_->set(complaints_.last(kMostShown - 1).join('\n') + '\n' +
-                    QString("and %L1 more").arg(complaints_.size() - kMostShown + 1));
-  }
-  banner_->show();
-}
-
 void MainWindow::choose_case(const std::string& path) {
   if (std::exchange(path_, path) == path) return;
+  desk_.set_viewed(path);
   message_->clear();
   notes_->set_case(path);
   load_case();
@@ -319,6 +247,7 @@ void MainWindow::choose_case(const std::string& path) {
 
 void MainWindow::load_case() {
   loading_.drop();
+  if (Shared<OpenCase> open = desk_.just_read(path_)) return show_case(std::move(open));
   // A case that is read anew stays in view meanwhile.
   if (!case_ || case_->path != path_) show_case(nullptr);
   if (path_.empty()) {
@@ -335,7 +264,9 @@ void MainWindow::load_case() {
   notice_->say({}, "Loading…");
   loading_.start(
       "Diagnosing " + shown(file_name(path_)),
-      [path = path_, catalogue = desk_.catalogue()](const Errand&) { return OpenCase(path, catalogue); },
+      [path = path_, catalogue = desk_.catalogue()](const Errand&) {
+        return OpenCase::read(path, catalogue);
+      },
       [this](const Shared<OpenCase>& open) { show_case(open); });
 }
 
@@ -354,24 +285,7 @@ void MainWindow::show_header() {
   const Ticket* ticket = desk_.inbox().find(path_);
   heading_->setVisible(ticket != nullptr);
   setWindowTitle(ticket ? ticket->name : "");
-  if (!ticket) return;
-  const Entry& entry = ticket->entry;
-  const QString headline = case_ ? case_->title : entry.error.empty() ? ticket->title : "This cannot be read";
-  if (headline != headline_->toPlainText()) headline_->set(headline);
-  confidence_->setVisible(entry.signature != nullptr);
-  confidence_->set(shown(to_string(entry.confidence)), tone_of(entry.confidence));
-  QStringList parts = {ticket->name, shown(entry.program),
-                       entry.hosts.size() > 2 ? counted(std::ssize(entry.hosts), "node") : ""};
-  for (std::size_t host = 0; entry.hosts.size() <= 2 && host < entry.hosts.size(); ++host)
-    parts << shown(entry.hosts[host]);
-  if (entry.error.empty())
-    parts
-        << QDateTime::fromSecsSinceEpoch(entry.seen.time_since_epoch().count()).toString("yyyy-MM-dd HH:mm");
-  parts.removeAll({});
-  particulars_->setText(parts.join("  ·  "));
-  particulars_->setToolTip(plain_tip(shown(path_ + "\nFingerprint " + entry.fingerprint)));
-  status_->setCurrentIndex(static_cast<int>(desk_.notebook().note(path_).status));
-  status_->setEnabled(desk_.notebook().writable());
+  if (ticket) heading_->set(*ticket, case_.get());
 }
 
 void MainWindow::show_tab() {

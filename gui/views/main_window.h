@@ -4,14 +4,14 @@
 
 #include "gui/views/pane.h"
 
-class QComboBox;
 class QDockWidget;
 class QMimeData;
-class QProgressBar;
 class QTabBar;
 
 namespace inquest::gui {
 
+class Banner;
+class CaseHeading;
 class InboxPane;
 class NotesPane;
 class ReplyPane;
@@ -34,7 +34,6 @@ class MainWindow : public QMainWindow {
   // In main_window.cpp.
   void make_panes();
   QWidget* make_header();
-  QWidget* make_banner();
   void make_docks();
   void make_status_bar();
   void restore_layout();
@@ -43,9 +42,7 @@ class MainWindow : public QMainWindow {
   void show_case(Shared<OpenCase> open);
   void show_header();
   void show_tab();
-  void show_work();
   void reveal(const Target& target);
-  void complain(const QString& message);
   void take(const QMimeData& offered);
   void closeEvent(QCloseEvent* event) override;
   void dragEnterEvent(QDragEnterEvent* event) override;
@@ -73,20 +70,13 @@ class MainWindow : public QMainWindow {
   std::string path_;       // of the chosen case, which may be loading or unreadable
   Shared<OpenCase> case_;  // null until it has loaded
   std::vector<std::string> removed_;
-  QStringList complaints_;
-  QTimer work_timer_;
 
   InboxPane* inbox_ = nullptr;
   NotesPane* notes_ = nullptr;
   QDockWidget* inbox_dock_ = nullptr;
   QDockWidget* notes_dock_ = nullptr;
-  QWidget* banner_ = nullptr;
-  Text* complaint_ = nullptr;
-  QWidget* heading_ = nullptr;
-  Text* headline_ = nullptr;
-  Tag* confidence_ = nullptr;
-  Label* particulars_ = nullptr;
-  QComboBox* status_ = nullptr;
+  Banner* banner_ = nullptr;
+  CaseHeading* heading_ = nullptr;
   QTabBar* tabs_ = nullptr;
   QStackedWidget* stack_ = nullptr;
   Notice* notice_ = nullptr;
@@ -96,8 +86,6 @@ class MainWindow : public QMainWindow {
   SignaturesPane* signatures_ = nullptr;
   Label* message_ = nullptr;
   QWidget* work_ = nullptr;
-  Label* work_title_ = nullptr;
-  QProgressBar* progress_ = nullptr;
   QList<QAction*> case_actions_;  // those that need an open case
 };
 

@@ -7,9 +7,9 @@
 #include <QMenuBar>
 #include <QMessageBox>
 #include <QMimeData>
-#include <QSettings>
 #include <QTabBar>
 
+#include "gui/views/banner.h"
 #include "gui/views/inbox_pane.h"
 #include "gui/views/main_window.h"
 #include "gui/views/reply_pane.h"
@@ -28,13 +28,13 @@ QAction* add(QMenu* menu, const QString& text, const QKeySequence& keys, const s
 }
 
 // Actions of which one is checked. The choice is applied at once, and remembered.
-void add_choice(QMenu* menu, const QString& setting, const QStringList& texts,
+void add_choice(QMenu* menu, Preferences& preferences, const QString& setting, const QStringList& texts,
                 const std::function<void(int)>& apply) {
   auto* group = new QActionGroup(menu);
-  const int saved = std::clamp(QSettings().value(setting).toInt(), 0, static_cast<int>(texts.size()) - 1);
+  const int saved = std::clamp(preferences.value(setting).toInt(), 0, static_cast<int>(texts.size()) - 1);
   for (int index = 0; index < texts.size(); ++index) {
-    QAction* action = group->addAction(add(menu, texts[index], {}, [=] {
-      QSettings().setValue(setting, index);
+    QAction* action = group->addAction(add(menu, texts[index], {}, [=, &preferences] {
+      preferences.set(setting, index);
       apply(index);
     }));
     action->setCheckable(true);
@@ -47,31 +47,33 @@ QString menu_text(QString path) {
   return path.replace('&', "&&");
 }
 
-QString last_folder() {
-  const QStringList recent = QSettings().value("recent").toStringList();
+QString last_folder(const Preferences& preferences) {
+  const QStringList recent = preferences.value("recent").toStringList();
   return recent.isEmpty() ? QString() : QFileInfo(recent[0]).absolutePath();
 }
 
 }  // namespace
 
 void MainWindow::choose_files() {
-  open(QFileDialog::getOpenFileNames(this, "Open Cases, Bundles or Logs", last_folder()));
+  open(QFileDialog::getOpenFileNames(this, "Open Cases, Bundles or Logs", last_folder(desk_.preferences())));
 }
 
 void MainWindow::choose_folder(Desk::Folder folder) {
-  const QString path = QFileDialog::getExistingDirectory(this, "Open a Folder", last_folder());
+  const QString path =
+      QFileDialog::getExistingDirectory(this, "Open a Folder", last_folder(desk_.preferences()));
   if (!path.isEmpty()) open({path}, folder);
 }
 
 void MainWindow::watch_folder() {
-  const QString path = QFileDialog::getExistingDirectory(this, "Watch a Folder for New Cases", last_folder());
-  if (!path.isEmpty()) set_watched(QSettings().value("watched").toStringList() << path);
+  const QString path = QFileDialog::getExistingDirectory(this, "Watch a Folder for New Cases",
+                                                         last_folder(desk_.preferences()));
+  if (!path.isEmpty()) set_watched(desk_.preferences().value("watched").toStringList() << path);
 }
 
 void MainWindow::set_watched(const QStringList& folders) {
   QStringList distinct = folders;
   distinct.removeDuplicates();
-  QSettings().setValue("watched", distinct);
+  desk_.preferences().set("watched", distinct);
   std::vector<std::string> paths;
   for (const QString& folder : distinct) paths.push_back(path_of(folder));
   desk_.set_watched(paths);
@@ -94,7 +96,8 @@ void MainWindow::compare() {
   std::vector<std::string> others = inbox_->selection();
   std::erase(others, path_);
   if (others.size() != 1)
-    return complain("To compare two cases, select both in the inbox: hold Ctrl and click the second.");
+    return banner_->complain(
+        "To compare two cases, select both in the inbox: hold Ctrl and click the second.");
   system_->compare_with(others[0]);
   tabs_->setCurrentIndex(kSystem);
 }
@@ -109,11 +112,11 @@ void MainWindow::make_file_menu() {
   recent->setObjectName("Open Recent");
   connect(recent, &QMenu::aboutToShow, this, [this, recent] {
     recent->clear();
-    for (const QString& path : QSettings().value("recent").toStringList())
+    for (const QString& path : desk_.preferences().value("recent").toStringList())
       add(recent, menu_text(path), {}, [this, path] { open({path}); });
     recent->addSeparator();
-    add(recent, "&Clear This List", {}, [] {
-      QSettings().remove("recent");
+    add(recent, "&Clear This List", {}, [this] {
+      desk_.preferences().set("recent", QStringList());
     })->setEnabled(recent->actions().size() > 2);
   });
   menu->addSeparator();
@@ -121,7 +124,7 @@ void MainWindow::make_file_menu() {
   QMenu* watched = menu->addMenu("&Stop Watching");
   connect(menu, &QMenu::aboutToShow, this, [this, watched] {
     watched->clear();
-    const QStringList folders = QSettings().value("watched").toStringList();
+    const QStringList folders = desk_.preferences().value("watched").toStringList();
     for (const QString& folder : folders) {
       QStringList rest = folders;
       rest.removeAll(folder);
@@ -220,11 +223,13 @@ void MainWindow::make_view_menu() {
   inbox_dock_->toggleViewAction()->setShortcut(Qt::Key_F9);
   menu->addActions({inbox_dock_->toggleViewAction(), notes_dock_->toggleViewAction()});
   menu->addSeparator();
-  add_choice(menu->addMenu("&Duplicates"), "duplicates", {"&Grouped", "&Listed One by One"},
+  add_choice(menu->addMenu("&Duplicates"), desk_.preferences(), "duplicates",
+             {"&Grouped", "&Listed One by One"},
              [this](int choice) { desk_.inbox().set_grouped(choice == 0); });
-  add_choice(menu->addMenu("&Order"), "order", {"&Newest First", "&Most Duplicates First"},
+  add_choice(menu->addMenu("&Order"), desk_.preferences(), "order",
+             {"&Newest First", "&Most Duplicates First"},
              [this](int choice) { desk_.inbox().set_order(static_cast<InboxModel::Order>(choice)); });
-  add_choice(menu->addMenu("&Theme"), "theme", {"As the De&sktop", "&Light", "&Dark"},
+  add_choice(menu->addMenu("&Theme"), desk_.preferences(), "theme", {"As the De&sktop", "&Light", "&Dark"},
              [](int choice) { apply_theme(static_cast<Theme>(choice)); });
 }
 

@@ -1,9 +1,8 @@
 #include "gui/views/ranks_pane.h"
 
 #include <QFileDialog>
-#include <QSettings>
 
-#include "analyzer/report/particulars.h"
+#include "analyzer/report/phrases.h"
 #include "gui/models/process_tables.h"
 
 namespace inquest::gui {
@@ -201,7 +200,7 @@ void RanksPane::show_source(int frame) {
          folder = folder.parent_path())
       folders.push_back(folder);
   }
-  for (const QString& folder : QSettings().value(kSourceFolders).toStringList())
+  for (const QString& folder : desk_.preferences().value(kSourceFolders).toStringList())
     folders.push_back(path_of(folder));
   const auto read = [file = chosen.file, folders](const Errand&) {
     const std::string found = find_source(file, folders);
@@ -224,8 +223,8 @@ void RanksPane::choose_source_folder() {
   const QString folder =
       QFileDialog::getExistingDirectory(this, "Choose a Folder with the Program's Sources");
   if (folder.isEmpty()) return;
-  QSettings settings;
-  settings.setValue(kSourceFolders, QStringList(folder) + settings.value(kSourceFolders).toStringList());
+  Preferences& preferences = desk_.preferences();
+  preferences.set(kSourceFolders, QStringList(folder) + preferences.value(kSourceFolders).toStringList());
   if (is_current()) show_source(frames_->current_key());
 }
 

@@ -3,7 +3,6 @@
 #include <QApplication>
 #include <QClipboard>
 #include <QFileDialog>
-#include <QSettings>
 
 #include "analyzer/read/inputs.h"
 #include "analyzer/report/html.h"
@@ -127,8 +126,9 @@ void ReplyPane::copy_reply(bool mark_answered) {
 
 void ReplyPane::export_report() {
   const Format& format = kFormats.at(format_->currentIndex());
-  auto* dialog = new QFileDialog(this, "Export the Report", QSettings().value(kExportFolder).toString(),
-                                 QString("%1 (*.%2)").arg(format.name, format.suffix));
+  auto* dialog =
+      new QFileDialog(this, "Export the Report", desk_.preferences().value(kExportFolder).toString(),
+                      QString("%1 (*.%2)").arg(format.name, format.suffix));
   dialog->setAttribute(Qt::WA_DeleteOnClose);
   dialog->setAcceptMode(QFileDialog::AcceptSave);
   dialog->setDefaultSuffix(format.suffix);
@@ -138,7 +138,7 @@ void ReplyPane::export_report() {
   const auto audience = static_cast<Audience>(audience_->currentIndex());
   connect(dialog, &QFileDialog::fileSelected, this,
           [this, format, audience, open = case_, preview = preview_](const QString& file) {
-            QSettings().setValue(kExportFolder, QFileInfo(file).absolutePath());
+            desk_.preferences().set(kExportFolder, QFileInfo(file).absolutePath());
             const auto work = [=](const Errand& errand) {
               const std::string bytes =
                   preview ? format.write(preview->report) : format.write(report_of(*open, audience));

@@ -156,6 +156,8 @@ void SignaturesPane::describe(int index) {
     add_list(*card, shown(capitalised(std::string(kConfidenceNames.at(level)))) + " if any of these holds",
              inquest::describe(signature.conditions.at(level), *catalogue_));
   }
+  add_list(*card, "Possible, not likely, if any of these holds",
+           inquest::describe(signature.doubt, *catalogue_));
   add_list(*card, "Unless", inquest::describe(signature.unless, *catalogue_));
 
   const std::vector<const Signature::Fix*> fixes = catalogue_->fixes_of(signature);

@@ -103,10 +103,8 @@ void VerdictPane::add_cause(const Finding& finding) {
   if (finding.fixes.empty()) return;
   card = page_->add_card(finding.fixes.size() == 1 ? "Fix" : "Fixes");
   for (const Fix& fix : first_few(finding.fixes)) {
-    add_step(
-        *card,
-        fix.tried ? new Tag("already tried", Tone::grey) : new Tag(shown(action_of(fix.who)), Tone::blue),
-        shown(fix.text), shown(fix.command));
+    add_step(*card, new Tag(shown(action_of(fix)), fix.tried ? Tone::grey : Tone::blue), shown(fix.text),
+             shown(fix.command));
   }
 }
 

@@ -8,6 +8,7 @@
 #include "analyzer/report/reply.h"
 #include "collector/store/database.h"
 #include "gui/models/diagram.h"
+#include "gui/models/identity.h"
 #include "gui/models/line_file.h"
 #include "gui/models/process_tables.h"
 #include "gui/models/signature_trial.h"
@@ -125,7 +126,7 @@ TEST_F(Models, InboxFilters) {
 }
 
 TEST_F(Models, TablesOfARealCrashPassTheTester) {
-  const OpenCase open(real_crash(), catalogue());
+  const OpenCase open = OpenCase::read(real_crash(), catalogue());
   const Process& process = open.process(open.first_process);
   TableModel model;
   const QAbstractItemModelTester tester(&model, kFatal);
@@ -141,7 +142,7 @@ TEST_F(Models, TablesOfARealCrashPassTheTester) {
 }
 
 TEST_F(Models, SystemShowsWhatDiffersBetweenNodes) {
-  Systems systems(OpenCase(real_crash(), catalogue()), "");
+  Systems systems(OpenCase::read(real_crash(), catalogue()), "");
   Diagnosis diagnosis;
   for (const std::string host : {"gpu1", "gpu2", "gpu3"}) {
     Process& process = diagnosis.job.processes.emplace_back(Process{.id = {host}, .memory = Memory()});
@@ -161,7 +162,7 @@ TEST_F(Models, SystemShowsWhatDiffersBetweenNodes) {
 }
 
 TEST_F(Models, DiagramsOfARealHang) {
-  const OpenCase open(real_hang(), catalogue());
+  const OpenCase open = OpenCase::read(real_hang(), catalogue());
   const Diagram waits = wait_diagram(open);
   std::vector<QString> arrows;
   arrows.reserve(waits.edges.size());
@@ -182,7 +183,7 @@ TEST_F(Models, ReplyClaimsNoMoreThanTheDiagnosis) {
   folder.write("crash.txt", sample("gpu-crash.txt"));
   folder.write("vague.txt", "My job does not work, please help.\n");
   const auto reply_to = [](const std::string& path) {
-    return to_reply(OpenCase(path, catalogue()).diagnosis);
+    return to_reply(OpenCase::read(path, catalogue()).diagnosis);
   };
   EXPECT_THAT(reply_to(real_crash()), testing::AllOf(HasSubstr("We have found why"), HasSubstr("halo.cu:"),
                                                      Not(HasSubstr("not proven"))));
@@ -334,13 +335,63 @@ TEST_F(Models, AWatchedFolderBringsNewAndChangedCasesButNotRemovedOnes) {
   ASSERT_TRUE(eventually([&] { return inbox.size() == 2 && inbox.rowCount() == 1; }));
 
   desk.remove({in("queue/new.txt")});
-  folder.write("queue/new.txt", "Changed\n");
+  folder.write("queue/new.txt", sample("gpu-crash.txt") + "Any news?\n");
   folder.write("queue/newest.txt", "Hello\n");
   ASSERT_TRUE(
       eventually([&] { return inbox.find(in("queue/newest.txt")) && desk.workers().errands().empty(); }));
   EXPECT_EQ(inbox.find(in("queue/new.txt")), nullptr);
   desk.open({in("queue/new.txt")});
   EXPECT_TRUE(eventually([&] { return inbox.find(in("queue/new.txt")); }));
+
+  desk.remove({in("queue/new.txt")});
+  ASSERT_EQ(desk.notebook().flush(), "");
+  folder.write("other.txt", "Another ticket\n");
+  std::filesystem::rename(in("other.txt"), in("queue/new.txt"));
+  EXPECT_TRUE(eventually([&] { return inbox.find(in("queue/new.txt")); }));
+}
+
+TEST_F(Models, NotesStayWithTheirTicket) {
+  namespace fs = std::filesystem;
+  NotesFile file(notes);
+  const auto note_on = [&](const std::string& name) {
+    file.exchange({{in(name), {.identity = identity_of(in(name))}}});
+    return NotesFile(notes).exchange({})[in(name)];
+  };
+  folder.write("a.txt", "Zoe's job\n");
+  fs::copy(real_crash(), in("case"));
+  for (const char* name : {"a.txt", "case"}) {
+    note_on(name);
+    file.exchange(
+        {{in(name), {.status = Status::answered, .text = {{"", name}}, .reply = {{"", "Dear Zoe"}}}}});
+  }
+  folder.write("a.txt", "Zoe's job\nAny news?\n");
+  EXPECT_EQ(note_on("a.txt").status, Status::answered);
+  ASSERT_EQ(shell("cp -p " + in("a.txt") + ' ' + in("copy.txt")), 0);
+  EXPECT_TRUE(note_on("copy.txt").is_blank());
+
+  fs::rename(in("case"), in("moved"));
+  EXPECT_EQ(note_on("moved").text, "case");
+  EXPECT_FALSE(NotesFile(notes).exchange({})[in("case")].listed);
+
+  fs::rename(in("a.txt"), in("done.txt"));
+  folder.write("a.txt", "Ida's job\n");
+  const Note successor = note_on("a.txt");
+  EXPECT_EQ(successor.status, Status::fresh);
+  EXPECT_EQ(successor.reply, "");
+  EXPECT_THAT(successor.text, HasSubstr("replaced:\na.txt"));
+  EXPECT_EQ(note_on("done.txt").reply, "Dear Zoe");
+}
+
+TEST_F(Models, ACaseThatIsAskedForArrivesDiagnosed) {
+  folder.write("job.txt", sample("gpu-crash.txt"));
+  Desk desk(in("desk"));
+  Shared<OpenCase> open;
+  QObject::connect(&desk, &Desk::arrived, [&](const std::string& path) { open = desk.just_read(path); });
+  desk.open({in("job.txt")});
+  ASSERT_TRUE(eventually([&] { return desk.inbox().size() == 1; }));
+  ASSERT_NE(open, nullptr);
+  EXPECT_EQ(open->diagnosis.fingerprint, desk.inbox().find(in("job.txt"))->entry.fingerprint);
+  EXPECT_EQ(desk.just_read(in("job.txt")), nullptr);
 }
 
 TEST_F(Models, CancellingEndsAReadInItsMiddle) {

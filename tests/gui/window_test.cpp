@@ -195,7 +195,7 @@ TEST_F(Window, TheMapTheDiagramsAndTheFramesOfARealHangFollowEachOther) {
   EXPECT_EQ(see("Map of ranks")->accessibleDescription(), chosen());
 
   auto* map = see<RankMap>("Map of ranks");
-  const OpenCase open(real_hang(), window->desk().catalogue());
+  const OpenCase open = OpenCase::read(real_hang(), window->desk().catalogue());
   for (std::size_t process = 0; process < 3; ++process) {
     QTest::mouseClick(map->viewport(), Qt::LeftButton, {}, map->cell_of(process).center());
     EXPECT_EQ(chosen(), open.describe(process));
