@@ -39,8 +39,8 @@ class Outliner {
     if (rest_.size() > kLongestPattern) return {{""}, false};
     Part whole = alternatives();
     if (lost_ || !rest_.empty()) return {{""}, false};
-    // Short ones would cost more to look for than they save.
-    if (!whole.also.empty() && shortest(whole.also) < 3) whole.also.clear();
+    // They would cost more to look for than they save if they are short, or the others rare enough.
+    if (!whole.also.empty() && (shortest(whole.also) < 3 || shortest(whole.strings) > 9)) whole.also.clear();
     return {std::move(whole.strings), valid_, std::move(whole.also)};
   }
 

@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
+#include <future>
 #include <map>
 
 #include "analyzer/cli/report.h"
+#include "analyzer/diagnose/facts/layers.h"
 #include "analyzer/read/input_error.h"
 #include "analyzer/read/inputs.h"
 #include "analyzer/read/log/read_log.h"
@@ -74,7 +76,14 @@ Catalogue load_catalogue() {
 }
 
 int analyze(const AnalyzeOptions& options) {
-  const Catalogue catalogue = load_catalogue();
+  // Where no thread can be had, it is not done.
+  const auto prepared = std::async(std::launch::async | std::launch::deferred, [] {
+    prepare_for_logs();
+    layer_of({});
+  });
+  // This and the diagnosis are never freed: that would take a tenth of the time, and the process is about to
+  // end.
+  const Catalogue& catalogue = *new Catalogue(load_catalogue());
   if (options.format == "markdown" || options.format == "html") {
     const Report made = make_report(gather_job(options.job, options.inputs, catalogue), catalogue,
                                     options.audience, options.binaries);
@@ -85,7 +94,6 @@ int analyze(const AnalyzeOptions& options) {
   }
   Case job = read_job(options.job, options.inputs, catalogue);
   name_frames(options.binaries, job);
-  // Never freed: for a large job that would take a tenth of the time, and the process is about to end.
   const Diagnosis& diagnosis = *new Diagnosis(diagnose(std::move(job), catalogue));
   fmt::print("{}", options.format == "json"
                        ? to_json(diagnosis)

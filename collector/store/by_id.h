@@ -12,13 +12,14 @@ namespace inquest::store {
 template <typename Row>
 class ById {
  public:
-  explicit ById(const std::vector<Row>& rows) : rows_(rows) {
+  explicit ById(const std::vector<Row>& rows) : rows_(rows), size_(std::ssize(rows)) {
     for (std::size_t index = 0; index < rows.size(); ++index) {
-      if (!in_place(rows[index].id)) displaced_.emplace(rows[index].id, index);
+      if (rows[index].id != static_cast<Integer>(index) + 1) displaced_.emplace(rows[index].id, index);
     }
   }
 
   [[nodiscard]] std::optional<std::size_t> index(Integer id) const {
+    if (displaced_.empty()) return id > 0 && id <= size_ ? std::optional<std::size_t>(id - 1) : std::nullopt;
     if (in_place(id)) return id - 1;
     const auto found = displaced_.find(id);
     return found == displaced_.end() ? std::nullopt : std::optional(found->second);
@@ -32,11 +33,10 @@ class ById {
 
  private:
   // Most tables are numbered from 1.
-  [[nodiscard]] bool in_place(Integer id) const {
-    return id > 0 && id <= std::ssize(rows_) && rows_[id - 1].id == id;
-  }
+  [[nodiscard]] bool in_place(Integer id) const { return id > 0 && id <= size_ && rows_[id - 1].id == id; }
 
   const std::vector<Row>& rows_;
+  Integer size_;
   std::unordered_map<Integer, std::size_t> displaced_;
 };
 

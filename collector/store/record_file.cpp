@@ -190,12 +190,12 @@ Numbers from_array(std::string_view array) {
   Integer* next = numbers.data();
   const char* const last = &array.back();
   for (const char* at = array.data(); at != last; ++next) {
-    // Nearly all are short and positive.
+    // Nearly all are positive.
     const char* end = ++at;
     std::uint64_t value = 0;
     for (unsigned digit = 0; (digit = *end - '0') < 10; ++end) value = (value * 10) + digit;
     *next = static_cast<Integer>(value);
-    if (end == at || end - at > std::numeric_limits<Integer>::digits10) {
+    if (end == at || end - at > std::numeric_limits<std::uint64_t>::digits10 || *next < 0) {
       const auto result = std::from_chars(at, last, *next);
       check(result.ec == std::errc());
       end = result.ptr;

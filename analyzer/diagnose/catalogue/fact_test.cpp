@@ -72,11 +72,17 @@ FactTest::FactTest(std::string name, const std::vector<FactValue>& values)
 }
 
 FactTest::Comparison FactTest::parse(const std::string& text) const {
-  static const RE2 shape(R"((?s)\s*(!=|<=|>=|<|>|~|)\s*(.*?)\s*)");
+  const auto trimmed = [](std::string_view part) {
+    constexpr std::string_view kSpace = " \t\n\f\r";
+    part.remove_prefix(std::min(part.find_first_not_of(kSpace), part.size()));
+    return part.substr(0, part.find_last_not_of(kSpace) + 1);
+  };
   static const RE2 integer(R"((-?\d+))");
-  std::string symbol;
-  std::string operand;
-  RE2::FullMatch(text, shape, &symbol, &operand);
+  const std::string_view whole = trimmed(text);
+  const auto* found = std::find_if(kSymbols.begin() + 1, kSymbols.end(),
+                                   [&](std::string_view each) { return whole.starts_with(each); });
+  const std::string_view symbol = found == kSymbols.end() ? "" : *found;
+  const std::string operand(trimmed(whole.substr(symbol.size())));
   Comparison comparison{static_cast<Operator>(std::ranges::find(kSymbols, symbol) - kSymbols.begin()),
                         operand};
   std::int64_t number = 0;

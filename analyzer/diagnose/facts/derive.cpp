@@ -5,9 +5,11 @@
 
 #include <algorithm>
 #include <csignal>
+#include <span>
 #include <sstream>
 #include <unordered_map>
 
+#include "analyzer/case/work_ahead.h"
 #include "analyzer/diagnose/facts/layers.h"
 #include "analyzer/diagnose/facts/recorded.h"
 
@@ -78,26 +80,19 @@ void derive_duplicate_devices(Facts& facts) {
             {"CUDA_VISIBLE_DEVICES=" + value, visible->evidence.origin, "environment"});
 }
 
-}  // namespace
-
-void derive_facts(Case& job) {
-  derive_duplicate_devices(job.facts);
-  // A process with a dump says otherwise for itself.
-  job.facts.set_if_unknown("cuda.fault_located", false);
+// What needs no look at any other process.
+void derive_own_facts(std::span<Process> processes) {
   std::unordered_map<const Stack*, Facts> by_stack;
-  for (Process& process : job.processes) {
+  for (Process& process : processes) {
     derive_end(process);
     derive_duplicate_devices(process.facts);
-    if (!process.stack) continue;
     const auto [known, is_new] = by_stack.try_emplace(process.stack.get());
-    if (is_new) known->second = stack_facts(*process.stack);
+    if (is_new) known->second = stack_facts(process.frames());
     for (const auto& [name, fact] : known->second.all()) {
       if (name.starts_with("fault.") && process.state > State::exited) continue;
       process.facts.set_if_unknown(name, fact.value,
                                    {fact.evidence.text, process.stack_origin, fact.evidence.label});
     }
-  }
-  for (Process& process : job.processes) {
     if (!process.memory || !process.activity) continue;
     classify_buffers(process);
     derive_cuda_facts(process);
@@ -105,6 +100,20 @@ void derive_facts(Case& job) {
     derive_check_facts(process);
     derive_growth(process);
   }
+}
+
+}  // namespace
+
+void derive_facts(Case& job) {
+  derive_duplicate_devices(job.facts);
+  // A process with a dump says otherwise for itself.
+  job.facts.set_if_unknown("cuda.fault_located", false);
+  constexpr std::size_t kBatch = 2048;
+  const std::span all(job.processes);
+  work_ahead(
+      all.size() / kBatch, [&](std::size_t batch) { derive_own_facts(all.subspan(batch * kBatch, kBatch)); },
+      [](std::size_t, std::future<void>& done) { done.get(); });
+  derive_own_facts(all.last(all.size() % kBatch));
   derive_buffer_facts(job);
   derive_endings(job);
   derive_waits(job);

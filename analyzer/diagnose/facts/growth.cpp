@@ -49,14 +49,16 @@ void derive_growth(Process& process) {
   constexpr std::size_t kFewestSamples = 8;
   if (!process.activity || process.activity->history.size() < kFewestSamples) return;
   const std::vector<Sample>& history = process.activity->history;
+  const std::string seconds =
+      fmt::format("{:.1f}", static_cast<double>(history.back().time - history.front().time) / 1e9);
   for (const Resource& resource : kResources) {
     const auto shown = [&](const Sample& sample) {
       return resource.in_bytes ? size_text(sample.*resource.value) : std::to_string(sample.*resource.value);
     };
     const bool grows = grows_throughout(history, resource);
-    const double seconds = static_cast<double>(history.back().time - history.front().time) / 1e9;
+
     process.facts.set(resource.fact, grows,
-                      {fmt::format("{} from {} to {} in {:.1f} s", grows ? "grew steadily" : "went",
+                      {fmt::format("{} from {} to {} in {} s", grows ? "grew steadily" : "went",
                                    shown(history.front()), shown(history.back()), seconds),
                        process.origin, resource.label});
   }

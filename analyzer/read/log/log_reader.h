@@ -34,9 +34,10 @@ class LogReader {
   bool needs_next_line();
 
   // A line that has none of these, in any case, can be skipped outside a block.
-  [[nodiscard]] std::vector<std::string> triggers(std::string_view sample) const;
+  [[nodiscard]] std::vector<std::string> triggers(std::string_view sample, Patterns which) const;
   // Changes whenever they do.
   [[nodiscard]] std::size_t triggers_version() const { return messages_.worn_out(); }
+  [[nodiscard]] std::size_t messages_kept() { return messages_.all().size(); }
 
   void finish();
 

@@ -31,7 +31,16 @@ bool are_absent(const std::vector<std::string>& literals, std::string_view text)
   return !literals.empty() && set.find(text).empty();
 }
 
+// Any digit does, and so does a \d that is not repeated.
+bool tells_numbers_apart(std::string_view pattern) {
+  return has<R"(\d|\\d([^+*]|$))">(pattern);
+}
+
 }  // namespace
+
+void Messages::count_repeat(const Ids& ids) {
+  for (const auto id : ids) worn_out_ += ++repeats_[id] == kMostRepeats ? 1 : 0;
+}
 
 void Messages::keep(const Line& line, const Ids& ids, int run) {
   if (ids.empty()) return;
@@ -40,8 +49,7 @@ void Messages::keep(const Line& line, const Ids& ids, int run) {
   const auto hash = static_cast<std::uint32_t>(XXH3_64bits(text.data(), text.size()));
   const auto known = alike_.find(key);
   if (known != alike_.end() && (known->second.first >= kMostAlike || known->second.second == hash)) {
-    for (const auto id : ids) worn_out_ += ++repeats_[id] == kMostRepeats ? 1 : 0;
-    return;
+    return count_repeat(ids);
   }
 
   // However long the log, the first match of each pattern is kept.
@@ -56,14 +64,16 @@ void Messages::keep(const Line& line, const Ids& ids, int run) {
   kept_.push_back({line.writer, {std::string(text), line.origin, run}});
 }
 
-std::vector<std::string> Messages::triggers(std::string_view sample) const {
+std::vector<std::string> Messages::triggers(std::string_view sample, Patterns which) const {
   // Enough to hold what is on most lines.
   constexpr std::size_t kGlance = 8 << 10;
   sample = sample.substr(0, kGlance);
   std::vector<std::vector<std::string>> chosen(wanted_.size());
   LiteralSet usual;
   for (LinePatterns::Id id = 0; id < wanted_.size(); ++id) {
-    if (repeats_[id] < kMostRepeats) chosen[id] = wanted_.literals(id);
+    if (repeats_[id] < kMostRepeats &&
+        (which == Patterns::all || tells_numbers_apart(wanted_.regex(id).pattern())))
+      chosen[id] = wanted_.literals(id);
     for (const std::string& literal : chosen[id]) usual.add(literal, id);
   }
   for (const LinePatterns::Id id : usual.find(sample)) {
@@ -78,13 +88,17 @@ std::vector<std::string> Messages::triggers(std::string_view sample) const {
 }
 
 // A pattern may be anchored at the start or the end of a line that was joined by mistake.
-void Messages::add_parts(const Line& line, const Ids& covered, int run) {
+void Messages::add_parts(const Line& line, const Ids& covered, int run, bool is_repeat) {
   if (line.seams.empty()) return;
   for (std::size_t index = 0; index <= line.seams.size(); ++index) {
     const Line part = line.part(index > 0 ? line.seams[index - 1].offset : 0,
                                 index < line.seams.size() ? line.seams[index].offset : line.text.size());
     const Ids ids = wanted_.matches(trimmed(part.text));
-    if (!std::ranges::includes(covered, ids)) keep(part, ids, run);
+    if (!std::ranges::includes(covered, ids)) {
+      keep(part, ids, run);
+    } else if (is_repeat && index > 0) {
+      count_repeat(ids);
+    }
   }
 }
 
@@ -102,7 +116,7 @@ void Messages::add(const Line& line, int run) {
   } else {
     keep(line, ids, run);
   }
-  add_parts(line, ids, run);
+  add_parts(line, ids, run, !is_wanted);
 }
 
 void Messages::add_whole(const Line& line, int run) {

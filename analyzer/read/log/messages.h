@@ -14,6 +14,9 @@ struct WrittenMessage {
   Message message;
 };
 
+// The latter are those that may tell one number from another.
+enum class Patterns { all, with_numbers };
+
 // Keeps the lines that some signature asks for. A signature only uses the first line that matches, so of the
 // lines of one writer that match the same patterns a few different ones are enough.
 class Messages {
@@ -27,7 +30,7 @@ class Messages {
 
   // Literals of the patterns that are still worth looking for. One that a debug log matches on every line
   // is worn out. Where a pattern needs several words, it is known by those that the sample lacks.
-  [[nodiscard]] std::vector<std::string> triggers(std::string_view sample) const;
+  [[nodiscard]] std::vector<std::string> triggers(std::string_view sample, Patterns which) const;
   [[nodiscard]] std::size_t worn_out() const { return worn_out_; }
 
   std::deque<WrittenMessage>& all() { return kept_; }
@@ -36,7 +39,8 @@ class Messages {
  private:
   using Ids = std::vector<LinePatterns::Id>;
   void keep(const Line& line, const Ids& ids, int run);
-  void add_parts(const Line& line, const Ids& covered, int run);
+  void add_parts(const Line& line, const Ids& covered, int run, bool is_repeat = false);
+  void count_repeat(const Ids& ids);
 
   const LinePatterns& wanted_;
   std::deque<WrittenMessage> kept_;

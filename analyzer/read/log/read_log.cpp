@@ -19,4 +19,14 @@ void read_log_text(std::string_view text, const std::string& name, const LinePat
   reader.finish();
 }
 
+void prepare_for_logs() {
+  Case unused;
+  read_log_text(
+      "It fails, and I don't know why. This is the line that starts it, and its output:\n"
+      "$ mpirun -np 2 ./a.out\n"
+      "[node01:4711] Signal: Aborted (6)\n"
+      "[node01:4711] [ 0] ./a.out(main+0x1)[0x401001]\n",
+      "", {}, unused);
+}
+
 }  // namespace inquest

@@ -15,4 +15,7 @@ void read_log_file(const std::string& path, const LinePatterns& wanted, Case& in
 // The same for text in memory, which evidence will call `name`.
 void read_log_text(std::string_view text, const std::string& name, const LinePatterns& wanted, Case& into);
 
+// Compiles the expressions that nearly every log needs, for a caller that has a thread to spare.
+void prepare_for_logs();
+
 }  // namespace inquest

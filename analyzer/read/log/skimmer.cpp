@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::uint64_t kReadInFull = 512 << 10;
 constexpr std::size_t kSample = 256 << 10;
-constexpr std::size_t kLongestStretch = 4 << 20;
+constexpr std::size_t kLongestStretch = 256 << 10;
 
 // Takes about `size` bytes off the front, up to the end of a line.
 std::string_view take_lines(std::string_view& text, std::size_t size) {
@@ -18,15 +18,35 @@ std::string_view take_lines(std::string_view& text, std::size_t size) {
 
 }  // namespace
 
-void Skimmer::read_line(std::string_view& text) {
+std::string_view Skimmer::read_line(std::string_view& text) {
   std::string_view line = take_lines(text, 0);
   const bool is_whole = line.ends_with('\n');
   line.remove_suffix(is_whole ? 1 : 0);
   reader_.read(line, line_);
   line_ += is_whole ? 1 : 0;
+  return line;
 }
 
-void Skimmer::read_hits(std::string_view text, const std::vector<Sieve::Hit>& hits) {
+std::vector<Sieve::Hit> Skimmer::without_floods(std::string_view text, const std::vector<Sieve::Hit>& hits) {
+  if (!floods_.any()) return hits;
+  if (!sieve_of_numbers_) {
+    const std::string_view sample = text.substr(0, kSample);
+    sieve_of_numbers_ = Sieve::build(reader_.triggers(sample, Patterns::with_numbers), sample);
+  }
+  if (!sieve_of_numbers_) return hits;
+  const std::vector<Sieve::Hit> needed = sieve_of_numbers_->scan(text);
+  std::vector<Sieve::Hit> kept;
+  for (const Sieve::Hit& hit : hits) {
+    const std::string_view rest = text.substr(hit.start);
+    if (std::ranges::binary_search(needed, hit.start, {}, &Sieve::Hit::start) ||
+        !floods_.holds(rest.substr(0, rest.find('\n'))))
+      kept.push_back(hit);
+  }
+  return kept;
+}
+
+void Skimmer::read_hits(std::string_view text, const std::vector<Sieve::Hit>& all) {
+  const std::vector<Sieve::Hit> hits = without_floods(text, all);
   const std::uint64_t first_line = line_;
   auto hit = hits.begin();
   for (std::string_view rest = text; !rest.empty();) {
@@ -35,7 +55,9 @@ void Skimmer::read_hits(std::string_view text, const std::vector<Sieve::Hit>& hi
       rest = text.substr(hit->start);
       line_ = first_line + hit->index;
     }
-    if (!rest.empty()) read_line(rest);
+    if (rest.empty()) break;
+    const std::string_view line = read_line(rest);
+    floods_.note(line, reader_.messages_kept());
   }
 }
 
@@ -52,7 +74,8 @@ void Skimmer::read_sieved(std::string_view text, const std::vector<Sieve::Hit>& 
 
 void Skimmer::renew_sieve(std::string_view text) {
   if (sieve_version_ == reader_.triggers_version() || text.size() < kSample / 8) return;
-  sieve_ = Sieve::build(reader_.triggers(text.substr(0, kSample)), text.substr(0, kSample));
+  sieve_ = Sieve::build(reader_.triggers(text.substr(0, kSample), Patterns::all), text.substr(0, kSample));
+  sieve_of_numbers_.reset();
   sieve_version_ = reader_.triggers_version();
 }
 

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analyzer/read/log/floods.h"
 #include "analyzer/read/log/log_reader.h"
 #include "analyzer/read/log/sieve.h"
 
@@ -28,14 +29,18 @@ class Skimmer {
 
  private:
   void renew_sieve(std::string_view text);
-  void read_line(std::string_view& text);
-  void read_hits(std::string_view text, const std::vector<Sieve::Hit>& hits);
+  // Returns the line.
+  std::string_view read_line(std::string_view& text);
+  std::vector<Sieve::Hit> without_floods(std::string_view text, const std::vector<Sieve::Hit>& hits);
+  void read_hits(std::string_view text, const std::vector<Sieve::Hit>& all);
 
   LogReader& reader_;
   std::uint64_t line_ = 1;
   std::uint64_t bytes_read_in_full_ = 0;
   std::optional<std::size_t> sieve_version_;  // of the reader's triggers
   std::shared_ptr<const Sieve> sieve_;
+  Floods floods_;
+  std::unique_ptr<const Sieve> sieve_of_numbers_;  // for the lines in which a number may matter
 };
 
 }  // namespace inquest::logs

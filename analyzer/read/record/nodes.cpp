@@ -124,8 +124,9 @@ void note_ports(const store::Node& node, const std::string& before, const std::s
 
 // Of the innermost cgroup that counts them: an outer one also holds other jobs.
 std::optional<std::int64_t> oom_kills(const std::string& state) {
+  static const RE2 count(R"(: oom_kill (\d+))");
   std::int64_t kills = 0;
-  return RE2::PartialMatch(state, R"(: oom_kill (\d+))", &kills) ? std::optional(kills) : std::nullopt;
+  return RE2::PartialMatch(state, count, &kills) ? std::optional(kills) : std::nullopt;
 }
 
 void read_memory_state(const std::string& before, const std::string& after, std::span<Process> processes,
@@ -135,8 +136,8 @@ void read_memory_state(const std::string& before, const std::string& after, std:
   if (!kills_before || !kills_after) return;
   std::string text =
       fmt::format("the OOM killer struck {} times in the job's cgroup", *kills_after - *kills_before);
-  if (std::uint64_t limit = 0;
-      RE2::PartialMatch(after, R"(memory\.(?:max|limit_in_bytes): (\d{1,15})\n)", &limit)) {
+  static const RE2 most(R"(memory\.(?:max|limit_in_bytes): (\d{1,15})\n)");
+  if (std::uint64_t limit = 0; RE2::PartialMatch(after, most, &limit)) {
     text += fmt::format(", whose limit is {} MiB", limit >> 20);
   }
   for (Process& process : processes) {

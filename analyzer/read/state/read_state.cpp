@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analyzer/case/literal_set.h"
 #include "analyzer/read/state/dialect.h"
 #include "analyzer/read/state/gpu_support.h"
 #include "analyzer/read/state/shell_text.h"
@@ -27,6 +28,18 @@ std::vector<Entry> all_dialects(Facts& facts, std::vector<Command>& commands) {
     all.emplace_back(make(facts));
   }
   all.emplace_back(launch_dialect(facts, commands));
+  return all;
+}
+
+// Tagged with their dialects' places. Unlike the triggers themselves, it ignores case.
+const LiteralSet& triggers_of_all(const std::vector<Entry>& entries) {
+  static const LiteralSet all = [&] {
+    LiteralSet set;
+    for (LiteralSet::Tag place = 0; place < entries.size(); ++place) {
+      for (const std::string_view trigger : entries[place].triggers) set.add(trigger, place);
+    }
+    return set;
+  }();
   return all;
 }
 
@@ -63,9 +76,12 @@ bool StateReader::read(std::string_view line, Origin origin) {
     to_skip =
         state::announces_expected_output(given.previous) ? kLongestExpectation : std::max(0, to_skip - 1);
   }
+  const std::vector<LiteralSet::Tag> suspects = triggers_of_all(dialects_->entries).find(given.text);
   const bool claimed = to_skip == 0 && std::ranges::any_of(dialects_->entries, [&](const Entry& entry) {
-                         return (entry.dialect->in_block() || std::ranges::any_of(entry.triggers, holds)) &&
-                                entry.dialect->read(given);
+                         const bool triggered =
+                             std::ranges::binary_search(suspects, &entry - dialects_->entries.data()) &&
+                             std::ranges::any_of(entry.triggers, holds);
+                         return (triggered || entry.dialect->in_block()) && entry.dialect->read(given);
                        });
   if (!given.text.empty()) dialects_->previous = given.text;
   return claimed;

@@ -139,6 +139,17 @@ TEST(LargeLog, SaysThatItDroppedEndlessRepeatsAndStillFindsTheError) {
   EXPECT_THAT(job.warnings, ElementsAre(HasSubstr("repeats were dropped")));
 }
 
+TEST(LargeLog, FindsTheNumberOrTheWordThatMattersInAFloodOfNearMisses) {
+  std::string flood;
+  for (int step = 0; step < 45'000; ++step) flood += fmt::format("step {} error 0\nstatus 0\n", step);
+  const Case job =
+      read_text(flood + "status 14\nstep 9 error 0 is fatal\n" + flood, {"status +[1-9]", "error.*[a-z]$"});
+  ASSERT_EQ(job.messages.size(), 2);
+  EXPECT_EQ(job.messages[0].origin.line, 90'001);
+  EXPECT_EQ(job.messages[1].origin.line, 90'002);
+  EXPECT_THAT(job.warnings, testing::IsEmpty());
+}
+
 TEST(Sieve, FindsEveryLiteralAtEveryAlignmentAndSpacing) {
   const std::vector<std::string> literals = {"UCX", "mca:", ": in ", "a b c d", "out of memory", "9 0x"};
   const auto sieve = logs::Sieve::build(literals, filler(100));
