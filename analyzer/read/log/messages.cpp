@@ -38,6 +38,15 @@ bool tells_numbers_apart(std::string_view pattern) {
 
 }  // namespace
 
+const Messages::Ids& Messages::matches(const std::string& text) {
+  auto& [known, ids] = recent_.at(XXH3_64bits(text.data(), text.size()) % recent_.size());
+  if (text.empty() || known != text) {
+    known = text;
+    ids = wanted_.matches(text);
+  }
+  return ids;
+}
+
 void Messages::count_repeat(const Ids& ids) {
   for (const auto id : ids) worn_out_ += ++repeats_[id] == kMostRepeats ? 1 : 0;
 }
@@ -103,7 +112,7 @@ void Messages::add_parts(const Line& line, const Ids& covered, int run, bool is_
 }
 
 void Messages::add(const Line& line, int run) {
-  const Ids ids = wanted_.matches(line.text);
+ const Ids& ids = matches(line.text);
   const auto known = ids.empty() || line.seams.empty() ? alike_.end() : alike_.find(kind_of(line, ids, run));
   const bool is_wanted = !ids.empty() && (known == alike_.end() || known->second.first < kMostAlike);
   std::size_t start = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <deque>
 #include <unordered_map>
 #include <unordered_set>
@@ -40,9 +41,12 @@ class Messages {
   using Ids = std::vector<LinePatterns::Id>;
   void keep(const Line& line, const Ids& ids, int run);
   void add_parts(const Line& line, const Ids& covered, int run, bool is_repeat = false);
+  const Ids& matches(const std::string& text);
   void count_repeat(const Ids& ids);
 
   const LinePatterns& wanted_;
+  // By a hash of the text. Every rank prints the same few lines.
+  std::array<std::pair<std::string, Ids>, 64> recent_;
   std::deque<WrittenMessage> kept_;
   // By writer and patterns: how many are kept, and the hash of the last one's text.
   std::unordered_map<std::uint64_t, std::pair<std::uint32_t, std::uint32_t>> alike_;
