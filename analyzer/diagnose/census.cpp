@@ -1,7 +1,6 @@
 #include "analyzer/diagnose/census.h"
 
 #include <fmt/format.h>
-#include <re2/re2.h>
 
 #include <algorithm>
 #include <map>
@@ -21,9 +20,11 @@ std::string text_in(const Facts& facts, std::string_view name) {
 }
 
 std::optional<std::int64_t> number_in(const Facts& facts, std::string_view name) {
-  static const RE2 digits(R"((\d{1,9}))");
-  std::int64_t number = 0;
-  return RE2::FullMatch(text_in(facts, name), digits, &number) ? std::optional(number) : std::nullopt;
+  constexpr std::size_t kMostDigits = 9;
+  const std::string text = text_in(facts, name);
+  if (text.empty() || text.size() > kMostDigits || text.find_first_not_of("0123456789") != std::string::npos)
+    return std::nullopt;
+  return std::stoll(text);
 }
 
 // A launcher may know a node with or without its domain.
@@ -89,14 +90,15 @@ class Count {
     if (!process.id.rank) return;
     if (!sample_) sample_ = &process.facts;
     reporter.ranks.insert(*process.id.rank);
-    ranks_.insert(*process.id.rank);
+    ranks_.insert(ranks_.end(), *process.id.rank);
     reporter.size = std::max(reporter.size, std::ssize(reporter.ranks));
     for (const char* name : {"env.OMPI_COMM_WORLD_LOCAL_SIZE", "env.MPI_LOCALNRANKS",
                              "env.JSM_NAMESPACE_LOCAL_SIZE", "env.PALS_LOCAL_SIZE"})
       reporter.size = std::max(reporter.size, number_in(process.facts, name).value_or(0));
+    if (lost_) return;
     const std::string phase = text_in(process.facts, "mpi.phase");
-    lost_ |= (phase == "running" || phase == "starting") &&
-             text_in(job_.nodes[0].facts, "record.reason") != "snapshot";
+    lost_ = (phase == "running" || phase == "starting") &&
+            text_in(job_.nodes[0].facts, "record.reason") != "snapshot";
   }
 
   // Each may be the list of the job's nodes.

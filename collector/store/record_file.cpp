@@ -135,7 +135,8 @@ Record read_rows(const Database& database, std::uintmax_t file_size, Tables tabl
     sqlite3_drop_modules(database.get(), nullptr);
     sqlite3_limit(database.get(), SQLITE_LIMIT_LENGTH,
                   static_cast<int>(std::min<std::uintmax_t>(file_size, INT_MAX)));
-    database.execute("PRAGMA cell_size_check = ON");
+    // Each page is read once, so a larger cache would only take fresh memory.
+    database.execute("PRAGMA cell_size_check = ON; PRAGMA cache_size = 16");
     Record record;
     if (tables == Tables::nodes) {
       select(database, file_size, record.nodes);

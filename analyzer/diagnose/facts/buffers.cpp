@@ -71,6 +71,8 @@ bool gave_up_in_mpi(const Process& process) {
          (process.signal == SIGABRT || (in && to_string(in->value) == "cuda"));
 }
 
+}  // namespace
+
 void count_requests(Process& process) {
   const Fact* open = process.facts.find("requests.open");
   if (!open || !process.memory) return;
@@ -84,8 +86,6 @@ void count_requests(Process& process) {
   process.facts.set("requests.open", open->value, evidence);
   process.facts.set("requests.on_device", on_device, evidence);
 }
-
-}  // namespace
 
 Evidence evidence_of(const Buffer& buffer, const Process& owner, bool name_owner) {
   std::string call = fmt::format("{}({:#x}", buffer.call, buffer.address);
@@ -126,10 +126,12 @@ void implicate(const Buffer& buffer, const Process& owner, bool touched, Process
 
 void derive_buffer_facts(Case& job) {
   std::map<std::pair<std::string_view, std::int64_t>, Process*> by_pid;
+  const bool any_copy = std::ranges::any_of(job.processes, [](const Process& process) {
+    return process.memory && !process.memory->failed_copies.empty();
+  });
   for (Process& process : job.processes) {
     if (!process.memory) continue;
-    by_pid[{process.id.host, process.id.pid.value_or(0)}] = &process;
-    count_requests(process);
+    if (any_copy) by_pid[{process.id.host, process.id.pid.value_or(0)}] = &process;
     if (const Buffer* buffer = first_active(process, std::mem_fn(&Buffer::holds_fault)))
       implicate(*buffer, process, true, process);
   }

@@ -95,6 +95,7 @@ void derive_own_facts(std::span<Process> processes) {
     }
     if (!process.memory || !process.activity) continue;
     classify_buffers(process);
+    count_requests(process);
     derive_cuda_facts(process);
     derive_kernel_fault(process);
     derive_check_facts(process);

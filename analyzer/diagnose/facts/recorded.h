@@ -15,6 +15,7 @@ inline bool shortly_before_end(std::int64_t time, const Process& process) {
 // Where each buffer lives, and whether it overruns or holds the fault.
 void classify_buffers(Process& process);
 
+void count_requests(Process& process);
 void derive_cuda_facts(Process& process);
 void derive_kernel_fault(Process& process);
 void derive_check_facts(Process& process);
