@@ -1,5 +1,6 @@
 #include "analyzer/case/line_patterns.h"
 
+#include <algorithm>
 #include <stdexcept>
 
 #include "analyzer/case/pattern_outline.h"
@@ -12,17 +13,35 @@ constexpr LiteralSet::Tag kFirst = 1;
 constexpr LiteralSet::Tag kSecond = 2;
 constexpr LiteralSet::Tag kBoth = kFirst | kSecond;
 
+// A solver's "residual error 1e-5" has none of these.
+constexpr std::string_view kFailure =
+    R"((?i)(^|[^a-z] |[^a-z ]|(cuda|hip|gpu|mpi|ucx) )error\b|error( ?[:!(\]]| in | while )|exception\b|)"
+    R"(fail(ed|ure|s)|fatal|abort|cannot|can't|could( not|n't)|unable to|what\(\)|invalid|illegal|unsupported|)"
+    R"(denied|refused|not (support|found|available|permitted|allowed|compatible)|timed out|exceed(s|ed)|)"
+    R"(mismatch|insufficient)";
+
+bool tells_of_failure(std::string_view message) {
+  static const RE2 failure(kFailure);
+  return RE2::PartialMatch(message, failure);
+}
+
 }  // namespace
 
 const RE2& LinePatterns::Pattern::compile() {
-  std::call_once(compiled, [this] { regex = std::make_unique<RE2>(text, RE2::Quiet); });
+  std::call_once(compiled, [this] {
+    RE2::Options options(RE2::Quiet);
+    options.set_case_sensitive(kind == Kind::plain);
+    regex = std::make_unique<RE2>(text, options);
+  });
   return *regex;
 }
 
-LinePatterns::Id LinePatterns::add(const std::string& pattern) {
-  if (const auto known = ids_.find(pattern); known != ids_.end()) return known->second;
+LinePatterns::Id LinePatterns::add(const std::string& pattern, Kind kind) {
+  auto& ids = ids_.at(static_cast<std::size_t>(kind));
+  if (const auto known = ids.find(pattern); known != ids.end()) return known->second;
   auto added = std::make_unique<Pattern>();
   added->text = pattern;
+  added->kind = kind;
   const PatternOutline outline = outline_of(pattern);
   if (!outline.surely_valid && !added->compile().ok()) throw std::invalid_argument(added->regex->error());
   const auto id = static_cast<Id>(patterns_.size());
@@ -30,7 +49,7 @@ LinePatterns::Id LinePatterns::add(const std::string& pattern) {
   for (const std::string& literal : outline.literals)
     literals_.add(literal, id << 2 | (outline.also.empty() ? kBoth : kFirst));
   for (const std::string& literal : outline.also) literals_.add(literal, id << 2 | kSecond);
-  return ids_[patterns_.back()->text] = id;
+  return ids[patterns_.back()->text] = id;
 }
 
 const RE2& LinePatterns::regex(Id id) const {
@@ -38,7 +57,8 @@ const RE2& LinePatterns::regex(Id id) const {
 }
 
 std::vector<std::string> LinePatterns::literals(Id id) const {
-  return outline_of(patterns_.at(id)->text).literals;
+  // A healthy log may name a topic on every line.
+  return outline_of(kind(id) == Kind::topic ? kFailure : patterns_.at(id)->text).literals;
 }
 
 std::vector<LinePatterns::Id> LinePatterns::matches(std::string_view message) const {
@@ -48,7 +68,8 @@ std::vector<LinePatterns::Id> LinePatterns::matches(std::string_view message) co
     const Id id = *tag >> 2;
     LiteralSet::Tag met = 0;
     for (; tag != tags.end() && *tag >> 2 == id; ++tag) met |= *tag & kBoth;
-    if (met == kBoth && RE2::PartialMatch(message, regex(id))) found.push_back(id);
+    if (met != kBoth || (kind(id) == Kind::topic && !tells_of_failure(message))) continue;
+    if (RE2::PartialMatch(message, regex(id))) found.push_back(id);
   }
   return found;
 }

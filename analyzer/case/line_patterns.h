@@ -2,6 +2,7 @@
 
 #include <re2/re2.h>
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -19,8 +20,13 @@ class LinePatterns {
  public:
   using Id = std::uint32_t;
 
+  // A topic is found in any case of letters, and only in a message that also has a word of failure.
+  enum class Kind : std::uint8_t { plain, topic };
+
   // Equal patterns share an ID. Throws std::invalid_argument, with RE2's reason, for a bad one.
-  Id add(const std::string& pattern);
+  Id add(const std::string& pattern, Kind kind = Kind::plain);
+
+  [[nodiscard]] Kind kind(Id id) const { return patterns_.at(id)->kind; }
 
   // Most patterns are compiled only here, once a message has shown one of their literals.
   [[nodiscard]] const RE2& regex(Id id) const;
@@ -36,6 +42,7 @@ class LinePatterns {
  private:
   struct Pattern {
     std::string text;
+    Kind kind = Kind::plain;
     std::once_flag compiled;
     std::unique_ptr<RE2> regex;
 
@@ -43,7 +50,7 @@ class LinePatterns {
   };
   std::vector<std::unique_ptr<Pattern>> patterns_;
   LiteralSet literals_;
-  std::unordered_map<std::string_view, Id> ids_;
+  std::array<std::unordered_map<std::string_view, Id>, 2> ids_;  // by kind
 };
 
 }  // namespace inquest

@@ -55,6 +55,14 @@ bool supersedes(const Match& special, const Match& general, const Catalogue& cat
                              [&](const std::string& id) { return catalogue.find(id) == general.signature; });
 }
 
+// Whether a guess rests on a warning, on news of a way round, or on an echo of the job's settings.
+bool rests_on_remark(const Match& guess) {
+  static const RE2 remark(
+      R"(^\W*(WARNING|[Ww]arning|NOTE|[Nn]ote)\b|\wWarning: |^\[W|[Ff]all(ing|s)? ?back|will not be used|)"
+      R"(Program hit |Configure options|PETSC ERROR: (-\w|or try ))");
+  return !guess.proof.evidence.empty() && RE2::PartialMatch(guess.proof.evidence[0].text, remark);
+}
+
 // Whether a guess rests on a message that is known to do no harm.
 bool is_dismissed(const Match& guess, const Match& other, const Catalogue& catalogue) {
   if (other.role != Role::harmless || guess.proof.evidence.empty()) return false;
@@ -124,7 +132,9 @@ std::vector<Match> match_signatures(const std::vector<Scope>& scopes, const Cata
       return supersedes(other, match, catalogue) && (&other < &match || !supersedes(match, other, catalogue));
     };
     const auto dismisses = [&](const Match& other) { return is_dismissed(match, other, catalogue); };
-    if (match.signature->guess && (!kept.empty() || std::ranges::any_of(merged, dismisses))) continue;
+    if (match.signature->guess &&
+        (!kept.empty() || rests_on_remark(match) || std::ranges::any_of(merged, dismisses)))
+      continue;
     if (std::ranges::none_of(merged, explains)) kept.push_back(match);
   }
   return kept;

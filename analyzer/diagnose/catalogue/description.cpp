@@ -23,7 +23,9 @@ std::vector<std::string> describe(const Conditions& conditions, const Catalogue&
     std::vector<std::string> terms;
     terms.reserve(condition.terms());
     for (const auto& any : condition.lines) {
-      terms.push_back("a message matches " + listed(any, catalogue.line_patterns, " or "));
+      const bool topic = catalogue.line_patterns.kind(any.at(0)) == LinePatterns::Kind::topic;
+      terms.push_back((topic ? "a message about a failure matches " : "a message matches ") +
+                      listed(any, catalogue.line_patterns, " or "));
     }
     for (const auto& any : condition.job_lines) {
       terms.push_back("a message of any process matches " + listed(any, catalogue.line_patterns, " or "));

@@ -246,6 +246,8 @@ class Parser {
       condition.lines.push_back(patterns(value, lines_));
     } else if (name == "lines") {
       for (const auto id : patterns(value, lines_)) condition.lines.push_back({id});
+    } else if (name == "error_about") {
+      condition.lines.push_back(patterns(value, lines_, LinePatterns::Kind::topic));
     } else if (name == "job_line") {
       condition.job_lines.push_back(patterns(value, lines_));
     } else if (name == "stack") {
@@ -257,12 +259,12 @@ class Parser {
     }
   }
 
-  static std::vector<LinePatterns::Id> patterns(Value list, LinePatterns& into) {
+  static std::vector<LinePatterns::Id> patterns(Value list, LinePatterns& into, LinePatterns::Kind kind = LinePatterns::Kind::plain) {
     if (each(list).empty()) fail(list, "an empty list of patterns");
     std::vector<LinePatterns::Id> ids;
     for (const Value node : each(list)) {
       if (text_of(node).empty()) fail(node, "an empty pattern would match everything");
-      ids.push_back(into.add(text_of(node)));
+      ids.push_back(into.add(text_of(node), kind));
     }
     return ids;
   }

@@ -58,9 +58,28 @@ bool has_suspect_byte(std::string_view text) {
   return std::ranges::any_of(text, [](unsigned char byte) { return kSuspect[byte]; });
 }
 
+// Markdown's marks for bold and for code, at the ends of a line or of a passage. Programs print three
+// asterisks, and quote names in pairs of backticks or between a backtick and an apostrophe.
+std::string_view without_emphasis(std::string_view text) {
+  if (text.size() < 3 ||
+      (text.front() != '*' && text.front() != '`' && text.back() != '*' && text.back() != '`') ||
+      is_fence(text))
+    return text;
+  if (const auto bold = match<R"(^\*\*(.+)\*\*$)">(text); bold && !has<R"(^\*+( |$)|^ )">(bold[1]))
+    return bold[1];
+  if (has<R"(^\*\*[^* ])">(text)) text.remove_prefix(2);
+  if (has<R"([^* ]\*\*$)">(text)) text.remove_suffix(2);
+
+  const std::size_t begin = text.find_first_not_of('`');
+  if (begin == std::string_view::npos) return text;
+  const std::string_view inner = text.substr(begin, text.find_last_not_of('`') + 1 - begin);
+  return std::ranges::count(inner, '`') % 2 == 0 ? inner : text;
+}
+
 }  // namespace
 
 std::string without_markup(std::string_view text) {
+  text = without_emphasis(text);
   std::string plain(text);
   if (!has_suspect_byte(text) && !contains(text, "[0m")) return plain;
 

@@ -6,7 +6,7 @@
 namespace inquest::logs {
 
 // A line without what terminals, web pages and word processors add: colour codes, control bytes, HTML
-// entities and tags, and typographic quotes, dashes and spaces.
+// entities and tags, Markdown's emphasis, and typographic quotes, dashes and spaces.
 std::string without_markup(std::string_view text);
 
 // ``` or ~~~, with at most a language's name.

@@ -21,7 +21,7 @@ std::optional<FrameText> mac_frame(std::string_view text) {
 
 // Takes the source line or the module off the end of a debugger's frame.
 void take_place(std::string_view& text, FrameText& frame) {
-  if (const auto module = match<R"((?:^| )\((\S+)\+(0x[0-9a-f]+)\)(?: \(BuildId: \w+\))?$)">(text)) {
+  if (const auto module = match<R"((?:^| )\((\S+) ?\+ ?(0x[0-9a-f]+)\)(?: \(BuildId: \w+\))?$)">(text)) {
     frame.module = module[1];
     frame.offset = module.number<std::uint64_t>(2);
     text = text.substr(0, module.begin());

@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "analyzer/diagnose/diagnosis.h"
+#include "analyzer/read/log/damage/markup.h"
 #include "tests/analyzer/read/log/samples.h"
 
 namespace inquest {
@@ -110,6 +111,15 @@ TEST(Ticket, NoSignatureSlowsDownNcclsDebugOutput) {
             << literal << " of " << patterns.regex(id).pattern();
     }
   }
+}
+
+TEST(Ticket, LosesMarkdownsEmphasisAndKeepsTheMarksOfPrograms) {
+  for (const char* marked :
+       {"**#0 main ()**", "**#0 main ()", "#0 main ()**", "`#0 main ()`", "```#0 main ()", "#0 main ()`"})
+    EXPECT_EQ(logs::without_markup(marked), "#0 main ()");
+  for (const char* plain : {"*** Process received signal ***", "** On entry to DGEMM **", "*****", "```text",
+                            "when calling `cublasCreate(handle)`", "`size` is negative"})
+    EXPECT_EQ(logs::without_markup(plain), plain);
 }
 
 TEST(Ticket, KeepsOutputAndSetsProseAside) {
