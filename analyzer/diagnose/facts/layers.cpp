@@ -28,7 +28,7 @@ const std::array<Rule, 4>& rules() {
        R"(MPI\.[\w.-]*so$|mca_\w+\.so|lib(mpi(ch|fort|cxx|chfort|chcxx|profilesupport|_\w+)?|mca_\w+|open-(pal|rte)|uc[pstmc](_\w+)?|)"
        R"(fabric|\w+-fi|pami\w*|psm\w*|pmix?\d?|hcoll|collectives|mxm|yaksa|mpl)[-.])",
        R"((P?MPIX?|p?mpi)_[A-Za-z]|MPI(R|DI?|DU|DIG|C|U|I|OI)_|(ompi|opal|orte|mca|uc[pstm]|yaks[au]\w*|)"
-       R"(psm[23x]?2?|hmca|hcoll|ucc|mxm|pmix|PMIx|prte|NBC|ADIOI?|ofi|rxm|xnet|tcpx|vrb|cxip)_|)"
+       R"(psm[23x]?2?|hmca|hcoll|ucc|mxm|pmix|PMIx|prte|NBC|ADIOI?|ofi|rxm|xnet|tcpx|vrb|cxip|smr|efa|rxr|psmi|MPL|HYD[A-Z]*)_|)"
        R"(fi_(tostr|getinfo|[a-z]*(send|recv|inject)|cq_|mr_)|PAMI(::|_)|LibColl::)"},
       {Layer::cuda, R"(lib(cuda|cudart|nvidia-[\w-]+)\.so)",
        R"(_*cuda[A-Z]\w+$|(cudaError(_t)? )?cuda[A-Z]\w+<|__device_stub_|cu[A-Z][a-z]\w+$|cudart::|libcudart_static)"},
@@ -55,6 +55,9 @@ Layer layer_of(const Frame& frame) {
   for (const Rule& rule : rules()) {
     if (starts_with(frame.function, rule.functions)) return rule.layer;
   }
+  static const RE2 mpi_source(
+      R"((^|/)(prov/\w+/src|src/(uc[pstm]|mpid)|(ompi|opal|orte)/(mca|class|datatype|runtime|util))/)");
+  if (frame.module.empty() && RE2::PartialMatch(frame.file, mpi_source)) return Layer::mpi;
   return frame.module.empty() && frame.function.empty() && frame.file.empty() ? Layer::unknown
                                                                               : Layer::application;
 }
@@ -68,6 +71,15 @@ std::vector<Layer> layers_of(const Stack& stack) {
     if (layers[index] == Layer::application && file_name(module).find(".so") != std::string::npos &&
         std::ranges::find(stack.begin() + under_mpi, stack.end(), module, &Frame::module) == stack.end())
       layers[index] = Layer::mpi;
+  }
+  // A debugger names no module where it has a source line, and a static function has no prefix, so such a
+  // frame goes with its caller. Programs have functions that start with mpi_ too.
+  static const RE2 like_a_call("(?i)mpi_");
+  for (std::size_t caller = stack.size(); caller-- > 1;) {
+    const bool lends = (layers[caller] == Layer::mpi || layers[caller] == Layer::nccl) &&
+                       !starts_with(stack[caller].function, like_a_call);
+    if (lends && layers[caller - 1] == Layer::application && stack[caller - 1].module.empty())
+      layers[caller - 1] = layers[caller];
   }
   return layers;
 }

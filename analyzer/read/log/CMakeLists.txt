@@ -19,6 +19,7 @@ add_library(inquest_read_log STATIC
   dialects/gdb.cpp
   dialects/gfortran.cpp
   dialects/glog.cpp
+  dialects/greetings.cpp
   dialects/hydra.cpp
   dialects/intel_fortran.cpp
   dialects/intel_mpi.cpp

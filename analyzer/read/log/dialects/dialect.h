@@ -45,6 +45,7 @@ Dialect cuda_dialect();
 Dialect gdb_dialect();
 Dialect gfortran_dialect();
 Dialect glog_dialect();
+Dialect greetings_dialect();
 Dialect hydra_dialect();
 Dialect intel_fortran_dialect();
 Dialect intel_mpi_dialect();

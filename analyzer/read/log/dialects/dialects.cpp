@@ -26,8 +26,8 @@ std::vector<Dialect> all_dialects() {
           libfabric_dialect(),     slurm_dialect(),
           pbs_dialect(),           lsf_dialect(),
           torchrun_dialect(),      kernel_dialect(),
-          glog_dialect(),          backtrace_dialect(),
-          shell_dialect()};
+          glog_dialect(),          greetings_dialect(),
+          backtrace_dialect(),     shell_dialect()};
 }
 
 std::string any_of(std::string_view Dialect::* patterns) {
