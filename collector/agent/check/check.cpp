@@ -30,25 +30,19 @@ bool host_cannot_read(Word address) {
   return syscall(SYS_process_vm_readv, getpid(), &to, 1, &from, 1, 0) < 0 && errno == EFAULT;
 }
 
-flight::PointerQuery drivers_view(Word address) {
-  flight::PointerQuery query{.address = address};
-  ask_driver(query);
-  return query;
-}
-
 bool is_surely_freed(const Block& block, Word address) {
   if (block.source == Source::heap) return true;
   // A pool keeps what is given back to it. A graph allocates again where it did when it was captured.
   if (block.source == Source::pool) return !has_launched_a_graph();
-  return drivers_view(address).memory == Memory::host && host_cannot_read(address);
+  return ask_driver(address).memory == Memory::host && host_cannot_read(address);
 }
 
 bool surely_overruns(const Message& message, const Block& block) {
   // A datatype with gaps may join two allocations, though not the device's with the host's.
   if (!message.dense || block.source == Source::piece)
-    return block.memory == Memory::device && drivers_view(message.end - 1).memory == Memory::host;
+    return block.memory == Memory::device && ask_driver(message.end - 1).memory == Memory::host;
   if (block.source == Source::heap) return true;
-  const flight::PointerQuery now = drivers_view(message.begin);
+  const flight::PointerQuery now = ask_driver(message.begin);
   return now.memory == block.memory && (now.begin == block.begin || block.source == Source::pool) &&
          (now.begin + now.bytes < message.end || block.source == Source::pool);
 }
@@ -62,7 +56,7 @@ void check_memory(const flight::Call& call, const Message& message) {
   }
   if (message.end > block->end && surely_overruns(message, *block)) stop(Kind::overrun, message.begin, block);
   if (block->memory == Memory::device && cannot_take_device_memory(call) &&
-      drivers_view(message.begin).memory == Memory::device && host_cannot_read(message.begin))
+      ask_driver(message.begin).memory == Memory::device && host_cannot_read(message.begin))
     stop(Kind::unsupported, message.begin, block);
   if (!message.receives && block->source != Source::heap) check_gpu_work(call, message, *block);
 }

@@ -35,6 +35,11 @@ bool is_in(const Work& work, Word stream) {
   return work.stream == stream && (stream > kCudaPerThreadStream || work.thread == &this_thread);
 }
 
+// How many of the latest may not have ended.
+std::uint64_t recent_works(const CheckLock& lock) {
+  return lock ? std::min(works.size(), works.total() - pending_from) : 0;
+}
+
 void add(Work work) {
   work.pending = true;
   work.thread = &this_thread;
@@ -83,7 +88,7 @@ bool may_write(const Work& work, Range message, const Block& block) {
 // followed, a wait since may have been for this very work, as when a halo is packed ahead of the interior.
 std::optional<Work> suspect_for(Range message, const Block& block) {
   const CheckLock lock;
-  const std::uint64_t count = lock ? std::min(works.size(), works.total() - pending_from) : 0;
+  const std::uint64_t count = recent_works(lock);
   for (std::uint64_t age = 0; age < count; ++age) {
     const Work& work = works.at_age(age);
     if (!work.pending || !is_in(work, work.stream) || !may_write(work, message, block)) continue;
@@ -113,7 +118,7 @@ void note_graph(Word stream) {
 
 void forget_work_of(Word stream) {
   const CheckLock lock;
-  const std::uint64_t count = lock ? std::min(works.size(), works.total() - pending_from) : 0;
+  const std::uint64_t count = recent_works(lock);
   for (std::uint64_t age = 0; age < count; ++age) {
     if (is_in(works.at_age(age), stream)) works.at_age(age).pending = false;
   }

@@ -70,7 +70,7 @@ const void* module_of(const void* function) {
 
 // Blocks are followed only if both ends of their life pass here, and their sizes are to be had.
 [[gnu::constructor]] void start_following() {
-  const auto comes_first = [](const char* name) { return inside_agent(next_dlsym()(RTLD_DEFAULT, name)); };
+  const auto comes_first = [](const char* name) { return inside_agent(global_symbol(name)); };
   following =
       is_ready() && comes_first("malloc") && comes_first("realloc") && comes_first("free") &&
       module_of(reinterpret_cast<void*>(next.usable_size)) == module_of(reinterpret_cast<void*>(next.malloc));

@@ -42,17 +42,19 @@ void find_driver(const void* entry_point) {
   get_attributes = symbol_near(entry_point, "cuPointerGetAttributes");
 }
 
-void ask_driver(flight::PointerQuery& query) {
+flight::PointerQuery ask_driver(Word address) {
+  flight::PointerQuery query{.address = address, .device = -1};
   unsigned type = 0;
   unsigned is_managed = 0;
   std::array attributes = kCudaPointerAttributes;
   std::array<void*, attributes.size()> values = {&type, &is_managed, &query.device, &query.begin,
                                                  &query.bytes};
   if (!get_attributes ||
-      call(get_attributes, attributes.size(), attributes.data(), values.data(), query.address) != 0)
-    return;
+      call(get_attributes, attributes.size(), attributes.data(), values.data(), address) != 0)
+    return query;
   using enum flight::Memory;
   query.memory = type == 0 ? host : is_managed != 0 ? managed : type == kCudaMemoryHost ? pinned : device;
+  return query;
 }
 
 void answer_pointer_queries() {
@@ -60,7 +62,7 @@ void answer_pointer_queries() {
   // A program that takes each driver function by dlsym passes no hook.
   if (!get_attributes) get_attributes = symbol_anywhere("cuPointerGetAttributes");
   for (std::size_t index = 0; index < cuda.query_count && index < cuda.queries.size(); ++index) {
-    ask_driver(cuda.queries[index]);
+    cuda.queries[index] = ask_driver(cuda.queries[index].address);
   }
 }
 

@@ -26,7 +26,7 @@ inline constexpr std::array kCudaStickyErrors = {214, 220, 226, 700, 702, 710, 7
 void find_driver(const void* entry_point);
 
 // The memory stays `unknown` if the driver gives no answer, and is `host` if it does not know the address.
-void ask_driver(flight::PointerQuery& query);
+flight::PointerQuery ask_driver(flight::Word address);
 
 // For the queries that the recorder left in the record. It can block for good on the driver's lock.
 void answer_pointer_queries();

@@ -136,8 +136,7 @@ void note_block(const Hook& hook, Word address, Word bytes, flight::Memory memor
 
 // A pool or a mapping may be on any device, or on the host.
 void note_placed_by_driver(const Hook& hook, Word address, Word bytes) {
-  flight::PointerQuery query{.address = address};
-  ask_driver(query);
+  const flight::PointerQuery query = ask_driver(address);
   const bool known = query.memory > flight::Memory::host;
   note_block(hook, address, bytes, known ? query.memory : flight::Memory::device,
              known ? query.device : current_device());
@@ -279,9 +278,7 @@ void* wrap(std::size_t hook, void* real) {
 // For a program that is linked with the driver.
 int run_linked(std::size_t hook, const char* symbol, std::atomic<void*>& real, const void* caller,
                const Arguments& arguments) {
-  if (!real) real = next_symbol(symbol);
-  if (!real) real = symbol_near(caller, symbol);
-  if (!real) real = symbol_anywhere(symbol);
+  if (!real) real = symbol_for(caller, symbol);
   return real ? run(kHooks[hook], real, arguments) : kCudaNotInitialized;
 }
 

@@ -1,6 +1,5 @@
 #include "collector/agent/death/languages.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -31,12 +30,6 @@ struct Python {
   void* default_thread;
   pid_t default_tid;
 } python;
-
-void* global_symbol(const char* name) {
-  void* symbol = next_dlsym()(RTLD_DEFAULT, name);
-  if (!symbol) dlerror();
-  return symbol;
-}
 
 Line<2048> exception_text;
 

@@ -43,6 +43,11 @@ class Requests {
     return slot.state.load(std::memory_order_relaxed) == state ? std::optional(request) : std::nullopt;
   }
 
+  // Threads shuffle an MPI's pool, so that many slots are found sooner together than one after another.
+  [[gnu::noinline]] void prefetch(std::span<const Word> handles) const {
+    for (const Word handle : handles) __builtin_prefetch(slots_.data() + handles_.glimpse(handle), 1);
+  }
+
   // Read it before a call that may end requests.
   [[nodiscard]] std::uint64_t takeovers() const { return takeovers_.load(std::memory_order_acquire); }
 
@@ -199,7 +204,8 @@ class Requests::Writer {
             [[likely]]
           break;
       }
-      if (tries == 3 || (place = locate_locked(all_, handle, admit)) == kNowhere) return kNowhere;
+      place = tries < 3 ? locate_locked(all_, handle, admit) : kNowhere;
+      if (place == kNowhere) return kNowhere;
     }
     all_.tallies_[thread_].last_place.store(place, std::memory_order_relaxed);
     return place;

@@ -1,7 +1,5 @@
 #include "collector/agent/mpi/abi.h"
 
-#include <dlfcn.h>
-
 #include "collector/agent/mpi/abi_table.h"
 #include "collector/agent/process/process.h"
 #include "collector/agent/process/symbols.h"
@@ -11,12 +9,8 @@ namespace {
 
 // The address of a variable of the MPI. The executable's copy, if it has one, is the one in use.
 Word object(const char* name) {
-  void* address = next_dlsym()(RTLD_DEFAULT, name);
-  if (!address) {
-    dlerror();
-    address = abi.provider->find(name);
-  }
-  return reinterpret_cast<Word>(address);
+  void* address = global_symbol(name);
+  return reinterpret_cast<Word>(address ? address : abi.provider->find(name));
 }
 
 // Fortran's marker for IN_PLACE or BOTTOM: a variable itself, or one that MPICH fills with its address.

@@ -33,9 +33,7 @@ INQUEST_EXPORT int PMIx_Abort(int status, const char* message, void* processes, 
   constexpr int kNotSupported = -47;
   // With a list of processes, the caller need not be among them.
   if (record && is_owner() && count == 0) report_exit(flight::Death::Cause::exit, status);
-  void* real = next_symbol("PMIx_Abort");
-  if (!real) real = symbol_near(__builtin_return_address(0), "PMIx_Abort");
-  if (!real) real = symbol_anywhere("PMIx_Abort");
+  void* real = symbol_for(__builtin_return_address(0), "PMIx_Abort");
   return real ? call(real, status, message, processes, count) : kNotSupported;
 }
 

@@ -42,9 +42,7 @@ constinit std::atomic<Provider*> last_provider = providers.data();
 void* Provider::find(const char* name) const {
   const auto* caller = reinterpret_cast<const void*>(begin);
   void* function = stub && caller ? symbol_near(caller, name) : nullptr;
-  if (!function) function = next_symbol(name);
-  if (!function) function = symbol_near(caller, name);
-  return function ? function : symbol_anywhere(name);
+  return function ? function : symbol_for(caller, name);
 }
 
 void* Provider::find_call(flight::Kind kind, Binding binding) {

@@ -60,12 +60,15 @@ inline void mark_request(Word handle, flight::Call::Progress progress) {
                                      : each;
     const Word handle = index < before.size() ? before[index] : 0;
     if (handle == 0 || handle == abi.null_request) continue;
-    if (abi.is_shared_request(handle)) {
+    if (abi.is_shared_request(handle)) [[unlikely]] {
       own_requests().count_complete(-1);
-    } else if (arguments.handle_at('Q', Abi::Handle::request, index) == handle) {
+    } else if (arguments.handle_at('Q', Abi::Handle::request, index) == handle) [[unlikely]] {
       // A persistent request keeps its handle.
       advance_request(handle, inactive, takeovers);
-    } else if (abi.threaded) {
+    } else if (abi.threaded) [[unlikely]] {
+      constexpr std::size_t kAhead = 32;
+      if (!listed && index % kAhead == 0 && index + kAhead <= before.size())
+        record->mpi.requests.prefetch(before.subspan(index, kAhead));
       advance_request(handle, finished, takeovers);
     } else {
       own_requests(false).advance(handle, finished, takeovers);

@@ -82,6 +82,18 @@ void* symbol_anywhere(const char* name) {
   }
 }
 
+void* symbol_for(const void* caller, const char* name) {
+  void* symbol = next_symbol(name);
+  if (!symbol) symbol = symbol_near(caller, name);
+  return symbol ? symbol : symbol_anywhere(name);
+}
+
+void* global_symbol(const char* name) {
+  void* symbol = next_dlsym()(RTLD_DEFAULT, name);
+  if (!symbol) dlerror();
+  return symbol;
+}
+
 bool inside_agent(const void* address) {
   return address >= __ehdr_start && address < _end;
 }

@@ -22,6 +22,12 @@ void* symbol_near(const void* address, const char* name);
 // In any loaded module but the agent, also one that was opened with RTLD_LOCAL.
 void* symbol_anywhere(const char* name);
 
+// What `caller` would have reached without the agent: each of those three in turn.
+void* symbol_for(const void* caller, const char* name);
+
+// The first in the global scope, which may be the executable's or the agent's own.
+void* global_symbol(const char* name);
+
 // Signal-safe.
 bool inside_agent(const void* address);
 
