@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "collector/store/record_file.h"
+#include "collector/symbols/places.h"
 
 namespace inquest::recorder {
 namespace {
@@ -26,7 +27,7 @@ void run_errand(std::span<Client* const> clients, flight::Errand errand, Clock::
 
 bool has_driver(const Client& client) {
   return std::ranges::any_of(client.snapshot().mappings, [](const Snapshot::Mapping& mapping) {
-    return base_name(mapping.path).starts_with("libcuda.so");
+    return file_name(mapping.path).starts_with("libcuda.so");
   });
 }
 

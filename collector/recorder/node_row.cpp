@@ -10,6 +10,7 @@
 #include "collector/recorder/rows/environment.h"
 #include "collector/recorder/system.h"
 #include "collector/store/record_file.h"
+#include "collector/symbols/places.h"
 
 namespace inquest::recorder {
 namespace {
@@ -25,7 +26,7 @@ store::Words launch_command(const Client& client) {
   if (std::getenv("INQUEST_JOB")) return {};
   for (const pid_t pid : lineage_of(client.pid())) {
     store::Words command = store::split_words(read_file(fmt::format("/proc/{}/cmdline", pid)).value_or(""));
-    const std::string_view name = command.empty() ? "" : base_name(command[0]);
+    const std::string_view name = command.empty() ? "" : file_name(command[0]);
     for (const char* launcher : {"mpirun", "mpiexec", "orterun", "prterun"}) {
       if (name.starts_with(launcher)) return command;
     }

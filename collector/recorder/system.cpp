@@ -61,8 +61,4 @@ std::optional<Clock::duration> duration_option(const char* variable) {
   return std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(*seconds));
 }
 
-std::string_view base_name(std::string_view path) {
-  return path.substr(path.rfind('/') + 1);
-}
-
 }  // namespace inquest::recorder

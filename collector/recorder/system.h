@@ -33,6 +33,4 @@ std::optional<double> seconds_in(const std::string& text);
 // Such an option from the environment; nothing if it is unset too.
 std::optional<Clock::duration> duration_option(const char* variable);
 
-std::string_view base_name(std::string_view path);
-
 }  // namespace inquest::recorder

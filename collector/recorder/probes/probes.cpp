@@ -9,6 +9,7 @@
 #include "collector/recorder/probes/command.h"
 #include "collector/recorder/probes/node_state.h"
 #include "collector/recorder/rows/environment.h"
+#include "collector/symbols/places.h"
 
 namespace inquest::recorder {
 namespace {
@@ -21,7 +22,7 @@ constexpr auto kGrace = 200ms;
 
 std::string loaded(const Snapshot& process, std::initializer_list<std::string_view> names) {
   for (const Snapshot::Mapping& mapping : process.mappings) {
-    if (std::ranges::any_of(names, [&](auto name) { return base_name(mapping.path).starts_with(name); }))
+    if (std::ranges::any_of(names, [&](auto name) { return file_name(mapping.path).starts_with(name); }))
       return mapping.path;
   }
   return "";
@@ -148,7 +149,7 @@ void Probes::start_tool(const std::string& name, const std::vector<std::string>&
     if (program.empty()) return store::Probe{.command = command[0], .outcome = "missing"};
     command[0] = program;
     store::Probe probe = run_command(command, environment, deadline);
-    if (base_name(program) == "ompi_info") probe.output = without_defaults(probe.output);
+    if (file_name(program) == "ompi_info") probe.output = without_defaults(probe.output);
     return probe;
   });
 }
