@@ -13,7 +13,7 @@ namespace inquest::logs {
 // "error = 1e-5" passes the sieve, but is of no use to any signature.
 class Floods {
  public:
-  // A line has been read, and so many messages have been kept by now.
+  // A line has been read, and the reader has kept so many things by now.
   void note(std::string_view line, std::size_t kept) {
     in_vain_ = kept == kept_ ? in_vain_ + 1 : 0;
     kept_ = kept;
@@ -51,7 +51,7 @@ class Floods {
   std::unordered_map<std::uint64_t, std::uint64_t> counts_;
   std::string shape_;
   std::size_t kept_ = 0;
-  std::uint64_t in_vain_ = 0;  // lines since a message was last kept
+  std::uint64_t in_vain_ = 0;  // lines since something was last kept
   bool any_ = false;
 };
 

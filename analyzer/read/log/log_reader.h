@@ -37,7 +37,8 @@ class LogReader {
   [[nodiscard]] std::vector<std::string> triggers(std::string_view sample, Patterns which) const;
   // Changes whenever they do.
   [[nodiscard]] std::size_t triggers_version() const { return messages_.worn_out(); }
-  [[nodiscard]] std::size_t messages_kept() { return messages_.all().size(); }
+  // Grows with each message that is kept, and each report of a process.
+ [[nodiscard]] std::size_t yield() { return messages_.all().size() + reports_.all().size(); }
 
   void finish();
 

@@ -112,7 +112,7 @@ void Messages::add_parts(const Line& line, const Ids& covered, int run, bool is_
 }
 
 void Messages::add(const Line& line, int run) {
- const Ids& ids = matches(line.text);
+  const Ids& ids = matches(line.text);
   const auto known = ids.empty() || line.seams.empty() ? alike_.end() : alike_.find(kind_of(line, ids, run));
   const bool is_wanted = !ids.empty() && (known == alike_.end() || known->second.first < kMostAlike);
   std::size_t start = 0;

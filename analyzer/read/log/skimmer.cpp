@@ -57,7 +57,7 @@ void Skimmer::read_hits(std::string_view text, const std::vector<Sieve::Hit>& al
     }
     if (rest.empty()) break;
     const std::string_view line = read_line(rest);
-    floods_.note(line, reader_.messages_kept());
+    floods_.note(line, reader_.yield());
   }
 }
 

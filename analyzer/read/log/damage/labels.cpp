@@ -16,7 +16,7 @@ struct ProcessLabel {
 };
 
 bool is_digit(unsigned char c) {
- return c >= '0' && c <= '9';
+  return c >= '0' && c <= '9';
 }
 
 template <typename Test>
