@@ -31,6 +31,30 @@ Strings product(const Strings& heads, const Strings& tails) {
   return all;
 }
 
+// Of the sets of strings that it is shown, the two whose shortest are longest.
+class Longest {
+ public:
+  void consider(Strings strings) {
+    const std::size_t own = strings.empty() ? 0 : shortest(strings);
+    if (own <= second_) return;
+    best_.also = std::move(strings);
+    second_ = own;
+    if (second_ <= first_) return;
+    std::swap(best_.strings, best_.also);
+    std::swap(first_, second_);
+  }
+
+  Part part() && {
+    if (second_ == 0) best_.also.clear();
+    return std::move(best_);
+  }
+
+ private:
+  Part best_;
+  std::size_t first_ = 0;
+  std::size_t second_ = 0;
+};
+
 class Outliner {
  public:
   explicit Outliner(std::string_view pattern) : rest_(pattern) {}
@@ -94,20 +118,9 @@ class Outliner {
 
   // Neighbouring exact parts multiply out into longer literals, and the two longest stretches win.
   Part sequence() {
-    Part best;
-    std::size_t first = 0;
-    std::size_t second = 0;
+    Longest longest;
     Strings stretch = {""};
     bool exact = true;
-    const auto consider = [&](Strings strings) {
-      const std::size_t own = shortest(strings);
-      if (own <= second) return;
-      best.also = std::move(strings);
-      second = own;
-      if (second <= first) return;
-      std::swap(best.strings, best.also);
-      std::swap(first, second);
-    };
     while (!lost_ && !rest_.empty() && rest_[0] != '|' && rest_[0] != ')') {
       if (const std::string_view plain = take_plain(); !plain.empty()) {
         for (std::string& string : stretch) string += plain;
@@ -121,15 +134,14 @@ class Outliner {
         stretch = product(stretch, part.strings);
       } else {
         exact = false;
-        consider(std::exchange(stretch, part.exact ? part.strings : Strings{""}));
-        if (!part.exact) consider(std::move(part.strings));
-        if (!part.also.empty()) consider(std::move(part.also));
+        longest.consider(std::exchange(stretch, part.exact ? part.strings : Strings{""}));
+        if (!part.exact) longest.consider(std::move(part.strings));
+        longest.consider(std::move(part.also));
       }
     }
     if (exact) return {std::move(stretch), true};
-    consider(std::move(stretch));
-    if (second == 0) best.also.clear();
-    return best;
+    longest.consider(std::move(stretch));
+    return std::move(longest).part();
   }
 
   Part repeated() {

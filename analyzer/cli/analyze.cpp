@@ -77,7 +77,7 @@ Catalogue load_catalogue() {
 
 int analyze(const AnalyzeOptions& options) {
   // Where no thread can be had, it is not done.
-  const auto prepared = std::async(std::launch::async | std::launch::deferred, [] {
+  [[maybe_unused]] const auto prepared = std::async(std::launch::async | std::launch::deferred, [] {
     prepare_for_logs();
     layer_of({});
   });

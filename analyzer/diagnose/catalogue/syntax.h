@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <stdexcept>
@@ -31,8 +32,8 @@ class Value {
   [[nodiscard]] std::int64_t number() const;  // of an integer or a boolean
   [[nodiscard]] std::optional<Value> get(std::string_view key) const;
 
-  [[nodiscard]] Value begin() const { return Value(text().data()); }
-  [[nodiscard]] Value end() const { return Value(text().data() + text().size()); }
+  [[nodiscard]] Value begin() const { return Value(std::to_address(text().begin())); }
+  [[nodiscard]] Value end() const { return Value(std::to_address(text().end())); }
   Value operator*() const { return *this; }
   Value& operator++() { return *this = end(); }
   bool operator==(const Value&) const = default;

@@ -55,7 +55,7 @@ bool LogReader::needs_next_line() {
   return in_block();
 }
 
-std::vector<std::string> LogReader::triggers(std::string_view sample, Patterns which) const {
+std::vector<std::string> LogReader::triggers(std::string_view sample, Patterns which) {
   std::vector<std::string> all = messages_.triggers(sample, which);
   std::ranges::move(dialects_.triggers(), std::back_inserter(all));
   all.insert(all.end(), state_triggers().begin(), state_triggers().end());

@@ -34,11 +34,11 @@ class LogReader {
   bool needs_next_line();
 
   // A line that has none of these, in any case, can be skipped outside a block.
-  [[nodiscard]] std::vector<std::string> triggers(std::string_view sample, Patterns which) const;
+  [[nodiscard]] std::vector<std::string> triggers(std::string_view sample, Patterns which);
   // Changes whenever they do.
   [[nodiscard]] std::size_t triggers_version() const { return messages_.worn_out(); }
   // Grows with each message that is kept, and each report of a process.
- [[nodiscard]] std::size_t yield() { return messages_.all().size() + reports_.all().size(); }
+  [[nodiscard]] std::size_t yield() { return messages_.count() + reports_.all().size(); }
 
   void finish();
 

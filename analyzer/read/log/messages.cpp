@@ -3,6 +3,7 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "analyzer/case/pattern_outline.h"
 #include "analyzer/read/log/match.h"
@@ -11,6 +12,7 @@
 namespace inquest::logs {
 namespace {
 
+constexpr std::size_t kBatch = 2048;
 constexpr std::uint32_t kMostAlike = 2;
 constexpr std::uint64_t kMostRepeats = 20'000;
 constexpr std::size_t kMostBytes = 32 << 20;
@@ -73,7 +75,8 @@ void Messages::keep(const Line& line, const Ids& ids, int run) {
   kept_.push_back({line.writer, {std::string(text), line.origin, run}});
 }
 
-std::vector<std::string> Messages::triggers(std::string_view sample, Patterns which) const {
+std::vector<std::string> Messages::triggers(std::string_view sample, Patterns which) {
+  finish_batches();
   // Enough to hold what is on most lines.
   constexpr std::size_t kGlance = 8 << 10;
   sample = sample.substr(0, kGlance);
@@ -111,8 +114,12 @@ void Messages::add_parts(const Line& line, const Ids& covered, int run, bool is_
   }
 }
 
-void Messages::add(const Line& line, int run) {
+void Messages::take(const Line& line, int run, bool whole) {
   const Ids& ids = matches(line.text);
+  if (whole) {
+    keep(line, ids, run);
+    return add_parts(line, ids, run);
+  }
   const auto known = ids.empty() || line.seams.empty() ? alike_.end() : alike_.find(kind_of(line, ids, run));
   const bool is_wanted = !ids.empty() && (known == alike_.end() || known->second.first < kMostAlike);
   std::size_t start = 0;
@@ -128,10 +135,47 @@ void Messages::add(const Line& line, int run) {
   add_parts(line, ids, run, !is_wanted);
 }
 
+void Messages::await_batch() {
+  if (batch_.valid()) batch_.get();
+  known_worn_out_ = worn_out_;
+  known_count_ = kept_.size();
+}
+
+void Messages::finish_batches() {
+  await_batch();
+  for (const auto& [line, run, whole] : std::exchange(queue_, {})) take(line, run, whole);
+  await_batch();
+}
+
+void Messages::give(const Line& line, int run, bool whole) {
+  if (++lines_ < kBatch) return take(line, run, whole);
+  queue_.push_back({line, run, whole});
+  if (queue_.size() < kBatch) return;
+  await_batch();
+  std::swap(queue_, in_batch_);
+  queue_.clear();
+  // Where no thread can be had, the work is deferred.
+  batch_ = std::async(std::launch::async | std::launch::deferred, [this] {
+    for (const Given& given : in_batch_) take(given.line, given.run, given.whole);
+  });
+}
+
+void Messages::add(const Line& line, int run) {
+  give(line, run, false);
+}
+
 void Messages::add_whole(const Line& line, int run) {
-  const Ids ids = wanted_.matches(line.text);
-  keep(line, ids, run);
-  add_parts(line, ids, run);
+  give(line, run, true);
+}
+
+std::deque<WrittenMessage>& Messages::all() {
+  finish_batches();
+  return kept_;
+}
+
+bool Messages::overflowed() {
+  finish_batches();
+  return overflowed_;
 }
 
 }  // namespace inquest::logs

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <deque>
+#include <future>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -19,7 +20,8 @@ struct WrittenMessage {
 enum class Patterns { all, with_numbers };
 
 // Keeps the lines that some signature asks for. A signature only uses the first line that matches, so of the
-// lines of one writer that match the same patterns a few different ones are enough.
+// lines of one writer that match the same patterns a few different ones are enough. Beyond the first lines,
+// batches are matched on another thread.
 class Messages {
  public:
   explicit Messages(const LinePatterns& wanted) : wanted_(wanted), repeats_(wanted.size()) {}
@@ -31,14 +33,27 @@ class Messages {
 
   // Literals of the patterns that are still worth looking for. One that a debug log matches on every line
   // is worn out. Where a pattern needs several words, it is known by those that the sample lacks.
-  [[nodiscard]] std::vector<std::string> triggers(std::string_view sample, Patterns which) const;
-  [[nodiscard]] std::size_t worn_out() const { return worn_out_; }
+  [[nodiscard]] std::vector<std::string> triggers(std::string_view sample, Patterns which);
+  // These two lag by up to two batches, and alike in every run.
+  [[nodiscard]] std::size_t worn_out() const { return known_worn_out_; }
+  [[nodiscard]] std::size_t count() const { return known_count_; }
 
-  std::deque<WrittenMessage>& all() { return kept_; }
-  [[nodiscard]] bool overflowed() const { return overflowed_; }
+  // Both finish the batches first.
+  std::deque<WrittenMessage>& all();
+  bool overflowed();
 
  private:
   using Ids = std::vector<LinePatterns::Id>;
+  struct Given {
+    Line line;
+    int run;
+    bool whole;
+  };
+
+  void give(const Line& line, int run, bool whole);
+  void take(const Line& line, int run, bool whole);
+  void await_batch();
+  void finish_batches();
   void keep(const Line& line, const Ids& ids, int run);
   void add_parts(const Line& line, const Ids& covered, int run, bool is_repeat = false);
   const Ids& matches(const std::string& text);
@@ -55,6 +70,14 @@ class Messages {
   std::size_t worn_out_ = 0;
   std::size_t bytes_ = 0;
   bool overflowed_ = false;
+  std::vector<Given> in_batch_;
+
+  // While a batch runs, only what follows may be touched.
+  std::size_t lines_ = 0;
+  std::size_t known_worn_out_ = 0;
+  std::size_t known_count_ = 0;
+  std::vector<Given> queue_;
+  std::future<void> batch_;  // last, so that it ends first
 };
 
 }  // namespace inquest::logs
