@@ -63,10 +63,14 @@ std::vector<LiteralSet::Tag> LiteralSet::find(std::string_view text) const {
     }
   }
   for (std::uint32_t link = too_short_; link != 0; link = entries_[link - 1].next) {
-    bool present = false;
-    for (std::size_t end = 0; end <= text.size() && !present; ++end)
-      present = ends_at(text, end, literals_[link - 1]);
-    if (present) found.push_back(entries_[link - 1].tag);
+    const Entry& entry = entries_[link - 1];
+    bool present = literals_[link - 1].empty();
+    window = 0;
+    for (std::size_t end = 1; end <= text.size() && !present; ++end) {
+      window = shift_in(window, text[end - 1]);
+      present = (window & entry.mask) == entry.tail && ends_at(text, end, literals_[link - 1]);
+    }
+    if (present) found.push_back(entry.tag);
   }
   std::ranges::sort(found);
   found.erase(std::ranges::unique(found).begin(), found.end());

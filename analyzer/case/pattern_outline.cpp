@@ -45,7 +45,8 @@ class Longest {
   }
 
   Part part() && {
-    if (second_ == 0) best_.also.clear();
+    // Short ones would cost more to look for than they save.
+    if (second_ < 3) best_.also.clear();
     return std::move(best_);
   }
 
@@ -63,8 +64,8 @@ class Outliner {
     if (rest_.size() > kLongestPattern) return {{""}, false};
     Part whole = alternatives();
     if (lost_ || !rest_.empty()) return {{""}, false};
-    // They would cost more to look for than they save if they are short, or the others rare enough.
-    if (!whole.also.empty() && (shortest(whole.also) < 3 || shortest(whole.strings) > 9)) whole.also.clear();
+    // Long literals are rare enough by themselves.
+    if (shortest(whole.strings) > 9) whole.also.clear();
     return {std::move(whole.strings), valid_, std::move(whole.also)};
   }
 
