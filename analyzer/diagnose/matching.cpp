@@ -55,11 +55,13 @@ bool supersedes(const Match& special, const Match& general, const Catalogue& cat
                              [&](const std::string& id) { return catalogue.find(id) == general.signature; });
 }
 
-// Whether a guess rests on a warning, on news of a way round, or on an echo of the job's settings.
+// Whether a guess rests on a warning, on news of a way round, on a frame's names, or on an echo of
+// the job's settings or command.
 bool rests_on_remark(const Match& guess) {
   static const RE2 remark(
       R"(^\W*(WARNING|[Ww]arning|NOTE|[Nn]ote)\b|\wWarning: |^\[W|[Ff]all(ing|s)? ?back|will not be used|)"
-      R"(Program hit |Configure options|PETSC ERROR: (-\w|or try ))");
+      R"(Program hit |Configure options|PETSC ERROR: (-\w|or try |#\d)|)"
+      R"(^#\d+ |\[0x[0-9a-f]+\]$|CalledProcessError: |Aborted \(core dumped\) )");
   return !guess.proof.evidence.empty() && RE2::PartialMatch(guess.proof.evidence[0].text, remark);
 }
 

@@ -116,6 +116,7 @@ TEST(Matching, TheFirstCauseRanksFirst) {
       {a + "guess = true", b + "role = 'harmless'", {.processes = {rank(0, {"A B"})}}, ""},
       {a + "guess = true", b + "priority = -1", apart, "a 0, b 1"},
       {a + "guess = true", b, {.processes = {rank(0, {"Warning: A"})}}, ""},
+      {a + "guess = true", b, {.processes = {rank(0, {"#3 abort () from libA.so"})}}, ""},
       {a + "priority = 9", "confirmed = {line = 'B'}", apart, "b confirmed 1, a 0"},
       {a, b + "priority = 1", apart, "b 1, a 0"},
       {a, "likely = {line = 'B', job_line = 'A'}", apart, "b 1, a 0"},
