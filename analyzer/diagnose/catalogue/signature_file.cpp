@@ -259,7 +259,8 @@ class Parser {
     }
   }
 
-  static std::vector<LinePatterns::Id> patterns(Value list, LinePatterns& into, LinePatterns::Kind kind = LinePatterns::Kind::plain) {
+  static std::vector<LinePatterns::Id> patterns(Value list, LinePatterns& into,
+                                                LinePatterns::Kind kind = LinePatterns::Kind::plain) {
     if (each(list).empty()) fail(list, "an empty list of patterns");
     std::vector<LinePatterns::Id> ids;
     for (const Value node : each(list)) {
