@@ -4,11 +4,13 @@
 #include <poll.h>
 #include <re2/re2.h>
 
+#include <algorithm>
 #include <array>
 #include <climits>
 #include <fstream>
 #include <optional>
 #include <set>
+#include <span>
 #include <stdexcept>
 #include <vector>
 
@@ -29,16 +31,25 @@ Descriptor connect_to(const flight::SocketAddress& address) {
   return trusted ? std::move(connection) : Descriptor();
 }
 
-// Nothing if the recorder left or did not answer in time.
-std::optional<std::string> ask(const Descriptor& connection, flight::Greeting greeting,
+// The answer of the recorder that the question is for; nothing if it left or did not answer in time. All are
+// asked at once, since another job's may be stopped.
+std::optional<std::string> ask(std::span<const Descriptor> recorders, flight::Greeting greeting,
                                const std::string& text) {
   const std::string message = static_cast<char>(greeting) + text;
-  std::array<char, PATH_MAX> reply{};
-  pollfd ready{connection.get(), POLLIN};
-  const bool answered = send(connection.get(), message.data(), message.size(), MSG_NOSIGNAL) > 0 &&
-                        poll(&ready, 1, kTimeoutMilliseconds) == 1 &&
-                        recv(connection.get(), reply.data(), reply.size() - 1, 0) > 0;
-  return answered ? std::optional<std::string>(reply.data()) : std::nullopt;
+  std::vector<pollfd> asked;
+  for (const Descriptor& connection : recorders) {
+    if (send(connection.get(), message.data(), message.size(), MSG_NOSIGNAL) > 0)
+      asked.push_back({connection.get(), POLLIN});
+  }
+  while (!asked.empty() && poll(asked.data(), asked.size(), kTimeoutMilliseconds) > 0) {
+    const auto ready = std::ranges::find_if(asked, &pollfd::revents);
+    std::array<char, PATH_MAX> reply{};
+    if (recv(ready->fd, reply.data(), reply.size() - 1, 0) > 0 &&
+        std::string_view(reply.data()) != flight::kOtherJob)
+      return reply.data();
+    asked.erase(ready);
+  }
+  return std::nullopt;
 }
 
 std::vector<Descriptor> all_recorders() {
@@ -60,7 +71,8 @@ std::vector<Descriptor> all_recorders() {
 }  // namespace
 
 void wait_for_recorder(const std::string& job, const std::string& folder) {
-  if (const Descriptor connection = connect_to({job, folder})) ask(connection, flight::Greeting::watch, "");
+  if (const Descriptor connection = connect_to({job, folder}))
+    ask({&connection, 1}, flight::Greeting::watch, "");
 }
 
 void snapshot_job(pid_t pid, const std::string& folder) {
@@ -69,9 +81,7 @@ void snapshot_job(pid_t pid, const std::string& folder) {
     throw std::runtime_error(
         fmt::format("{} of your jobs run here: give the pid of a rank or of its launcher", recorders.size()));
   }
-  for (const Descriptor& connection : recorders) {
-    const auto reply = ask(connection, flight::Greeting::snapshot, fmt::format("{} {}", pid, folder));
-    if (!reply || reply == flight::kOtherJob) continue;
+  if (const auto reply = ask(recorders, flight::Greeting::snapshot, fmt::format("{} {}", pid, folder))) {
     if (reply->empty()) return;
     throw std::runtime_error(fmt::format("{}: {}", folder, *reply));
   }
