@@ -182,14 +182,6 @@ Command exported_by(const Command& option) {
   return items;
 }
 
-std::string shell_quote(std::string_view word) {
-  static const RE2 plain(R"([\w@%+:,./-][\w@%+=:,./-]*)");
-  if (RE2::FullMatch(word, plain)) return std::string(word);
-  std::string quoted = "'";
-  for (const char letter : word) quoted += letter == '\'' ? std::string(R"('\'')") : std::string(1, letter);
-  return quoted + "'";
-}
-
 std::string shell_join(std::span<const std::string> words) {
   std::string line;
   for (const std::string& word : words) line += (line.empty() ? "" : " ") + shell_quote(word);

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "collector/store/shell_quote.h"
+
 namespace inquest {
 
 using Command = std::vector<std::string>;
@@ -26,8 +28,7 @@ struct LaunchChange {
   }
 };
 
-// One word, or a whole command, as a POSIX shell must be given it.
-std::string shell_quote(std::string_view word);
+// A whole command, as a POSIX shell must be given it.
 std::string shell_join(std::span<const std::string> words);
 
 // The same as shell_join, but leading NAME=VALUE words stay assignments.

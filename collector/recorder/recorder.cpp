@@ -10,6 +10,7 @@
 #include "collector/recorder/failure.h"
 #include "collector/recorder/node_row.h"
 #include "collector/recorder/probes/node_state.h"
+#include "collector/store/shell_quote.h"
 
 namespace inquest::recorder {
 namespace {
@@ -233,7 +234,7 @@ void Recorder::release_waiters() {
         line = fmt::format(
             "inquest: recorded this failure{}; to see why it happened, run: inquest analyze {}\n",
             silent.empty() ? "" : fmt::format(" (no answer so far from {})", fmt::join(silent, ", ")),
-            folder);
+            shell_quote(folder));
       }
     }
     failure_is_out_ |= failure_of(*member.client) == Failure::job;

@@ -284,6 +284,13 @@ TEST_F(Capture, ASnapshotLeavesTheJobRunning) {
   EXPECT_EQ(workspace.analyze("live")["findings"][0]["confidence"], "possible");
 }
 
+TEST_F(Capture, TheCommandThatIsOfferedWorksAsTyped) {
+  const Outcome outcome = workspace.shell(fmt::format(
+      R"sh(eval "$(INQUEST_DIR="$PWD/it's; mine" LD_PRELOAD=$AGENT {} before_init 2>&1 | sed -n 's/^inquest: .* run: //p')")sh",
+      built("tests/programs/deaths-" + open_mpi.programs)));
+  EXPECT_THAT(outcome.out, HasSubstr("null pointer")) << outcome.err;
+}
+
 // Each rank gets a host name, and with it a recorder, of its own.
 TEST_F(Capture, AHangNeedsEveryNodeToStall) {
   if (workspace.shell("unshare --uts true").status != 0) GTEST_SKIP() << "no UTS namespaces";
