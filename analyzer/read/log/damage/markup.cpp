@@ -81,6 +81,14 @@ std::string_view without_emphasis(std::string_view text) {
 std::string without_markup(std::string_view text) {
   text = without_emphasis(text);
   std::string plain(text);
+  // GitHub takes a frame's number for an issue's, and a copy of the page has the link.
+  if (contains(text, "/issues/") || contains(text, "/pull/")) {
+    RE2::Replace(
+        &plain,
+        compiled<
+            R"((?:\[#\d+\]\()?https://github\.com/[\w.-]+/[\w.-]+/(?:issues|pull)/(\d{1,3})\)?(: | +0x| +[\w:]+ ?\())">(),
+        R"(#\1\2)");
+  }
   if (!has_suspect_byte(text) && !contains(text, "[0m")) return plain;
 
   // Pasting often loses the escape byte, or spells it out.

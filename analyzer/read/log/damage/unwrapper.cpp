@@ -12,6 +12,12 @@
 namespace inquest::logs {
 namespace {
 
+bool is_numbered_frame(std::string_view text) {
+  text = trimmed(text);
+  if (text.starts_with('#')) return has<R"(^#\d+\b)">(text);
+  return contains(text, " in ") && has<R"(^\d{1,3} +0x\w{6,16} in )">(text);
+}
+
 // Mail programs wrap between these columns.
 constexpr std::size_t kNarrowest = 66;
 constexpr std::size_t kWidest = 82;
@@ -37,8 +43,7 @@ bool starts_remark(std::string_view text) {
 
 // gdb breaks its own frames, whatever the width.
 bool continues_frame(std::string_view held, std::string_view text) {
-  if (!trimmed(held).starts_with('#') || !has<R"(^ *#\d+\b)">(held) || trimmed(text).starts_with('#'))
-    return false;
+  if (!is_numbered_frame(held) || is_numbered_frame(text) || trimmed(text).starts_with('#')) return false;
   return has<R"(^\s*(at |from |at$|from$|\(at\b|\(\)|\(\w+=))">(text) ||
          has<R"((^#\d+( +0x\w+)?| in| at| from|,)$)">(held) || is_open(held, '(', ')') ||
          is_open(held, '<', '>');

@@ -45,7 +45,7 @@ class PyTorch {
 }  // namespace
 
 Dialect pytorch_dialect() {
-  return {.triggers = {"frame #"},
+  return {.triggers = {"frame #", "frame https:", "frame [#"},
           .openers = "Exception raised from",
           .splices = R"(frame #\d+: )",
           .read = PyTorch()};
