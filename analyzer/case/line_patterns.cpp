@@ -16,13 +16,15 @@ constexpr LiteralSet::Tag kBoth = kFirst | kSecond;
 // A solver's "residual error 1e-5" has none of these.
 constexpr std::string_view kFailure =
     R"((?i)(^|[^a-z] |[^a-z ]|(cuda|hip|gpu|mpi|ucx) )error\b|error( ?[:!(\]]| in | while )|exception\b|)"
-    R"(fail(ed|ure|s)|fatal|abort|cannot|can't|could( not|n't)|unable to|what\(\)|invalid|illegal|unsupported|)"
+    R"(fail(ed|ure|s|\.)|fatal|abort|cannot|can't|could( not|n't)|unable to|what\(\)|invalid|illegal|unsupported|)"
     R"(denied|refused|not (support|found|available|permitted|allowed|compatible)|timed out|exceed(s|ed)|)"
     R"(mismatch|insufficient)";
 
 bool tells_of_failure(std::string_view message) {
   static const RE2 failure(kFailure);
-  return RE2::PartialMatch(message, failure);
+  // A frame reports nothing, though its function may be called Error or abort.
+  static const RE2 frame(R"(^((frame )?#\d+:? |\[ ?\d+\] /))");
+  return RE2::PartialMatch(message, failure) && !RE2::PartialMatch(message, frame);
 }
 
 }  // namespace
