@@ -49,7 +49,8 @@ class Gdb {
   // A wiki or a commit message takes the # for markup of its own, and drops it.
   static Match numbered_frame(std::string_view text) {
     const auto whole = match<R"(^(?:\(\S*gdb\) \S+ )?#(\d+) (.*))">(text);
-    return whole ? whole : match<R"(^(\d{1,3}) (0x[0-9a-fA-F]{6,16}(?: in \S.*)?)$)">(text);
+    return whole ? whole
+                 : match<R"(^(\d{1,3}) (0x[0-9a-fA-F]{6,16}(?: in \S.*)?|[\w:~]+ \(.*\) at \S+:\d+)$)">(text);
   }
 
   // After a signal gdb shows the innermost frame without its number, perhaps once it has switched threads.
