@@ -112,7 +112,6 @@ void ask_own_questions(const Match& match, std::vector<Question>& questions) {
 
 // None of a related signature's conditions holds even in part, so any fact in them is worth asking for.
 void ask_about_related(const Signature& signature, const Scope& scope, std::vector<Question>& questions) {
-  ask_own_questions({.signature = &signature, .scope = &scope}, questions);
   for (const Conditions& conditions : signature.conditions) {
     for (const Condition& condition : conditions) {
       for (const FactTest& demand : condition.facts) {
@@ -164,7 +163,11 @@ std::vector<Question> questions_for(const Match* best, const std::vector<const S
     }
   }
   const std::size_t limit = questions.size() + kMostOfRelated;
-  for (const Signature* signature : related) ask_about_related(*signature, scope, questions);
+  for (const Signature* signature : related) {
+    // Beside a finding, another signature's own questions would read as if they were about it.
+    if (!best) ask_own_questions({.signature = signature, .scope = &scope}, questions);
+    ask_about_related(*signature, scope, questions);
+  }
   questions.resize(std::min(questions.size(), limit));
 
   const Command& command = command_of(job);

@@ -206,6 +206,18 @@ TEST(Advice, ProseFindsRelatedSignaturesAndTheirQuestionsButNoFinding) {
   EXPECT_TRUE(diagnose({.prose = "Hello, could you reset my password?"}, catalogue).related.empty());
 }
 
+TEST(Advice, BesideAFindingARelatedSignatureAsksNoQuestionOfItsOwn) {
+  const Catalogue catalogue = Catalogue::load({SOURCE_DIR "/signatures"});
+  const auto asks = testing::Contains(testing::Field(&Question::text, HasSubstr("H H in place of D D")));
+  Case job{.prose = "The OSU benchmark on device buffers crashed."};
+  EXPECT_THAT(diagnose(job, catalogue).ask_for, asks);
+
+  job.processes = {rank(0, {"Segmentation fault"})};
+  const Diagnosis diagnosis = diagnose(job, catalogue);
+  EXPECT_THAT(diagnosis.related, testing::Contains(catalogue.find("benchmark-on-device-buffers")));
+  EXPECT_THAT(diagnosis.ask_for, Not(asks));
+}
+
 TEST(Catalogue, ABrokenFileIsNamedWithItsLineAndTheRestLoad) {
   const std::vector<std::pair<std::string, std::string>> table = {
       {"likely = {line = '('}", "a.toml:4: missing )"},
