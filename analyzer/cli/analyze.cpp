@@ -1,7 +1,10 @@
 #include "analyzer/cli/analyze.h"
 
 #include <fmt/format.h>
+#include <malloc.h>
 #include <re2/re2.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <future>
 #include <map>
@@ -23,6 +26,19 @@
 
 namespace inquest {
 namespace {
+
+// Page faults are a large part of the time. So the heaps grow in long steps, and this thread's first step
+// asks for huge pages. If anything is refused, it is only slower.
+void reserve_heap() {
+  constexpr int kStep = 64 << 20;
+  constexpr int kLargestBlock = kStep / 2;
+  mallopt(M_TOP_PAD, kStep);
+  mallopt(M_MMAP_THRESHOLD, kLargestBlock);
+  char* const before = static_cast<char*>(sbrk(0));
+  void* volatile block = std::malloc(1 << 20);
+  madvise(before, static_cast<char*>(sbrk(0)) - before, MADV_HUGEPAGE);
+  std::free(block);
+}
 
 // The case folders of one job have different nodes. Those of several would mix into a verdict that fits none.
 void check_one_job(const std::vector<std::string>& inputs) {
@@ -76,6 +92,7 @@ Catalogue load_catalogue() {
 }
 
 int analyze(const AnalyzeOptions& options) {
+  reserve_heap();
   // Where no thread can be had, it is not done.
   [[maybe_unused]] const auto prepared = std::async(std::launch::async | std::launch::deferred, [] {
     prepare_for_logs();
