@@ -1,6 +1,6 @@
 # The analyzer runs the scheduler's commands under a deadline too.
 add_library(inquest_system STATIC probes/command.cpp system.cpp)
-target_link_libraries(inquest_system PUBLIC inquest_store)
+target_link_libraries(inquest_system PUBLIC inquest_store fmt::fmt)
 
 add_library(inquest_recorder_code OBJECT
   client.cpp
