@@ -254,7 +254,8 @@ class Roster {
   void add_message(WrittenMessage& written) {
     const int run = written.message.run;
     auto index = find(written.writer, run);
-    if (!index && !is_anonymous(written.writer)) {
+    // Beside records, a writer with no rank, stack or end is a launcher or its daemon, on whichever host.
+    if (!index && (written.writer.rank || (written.writer.pid && recorded_hosts_.empty()))) {
       index = create(written.writer, run);
       if (index) job_.processes[*index].origin = written.message.origin;
     }

@@ -211,13 +211,15 @@ TEST(Ticket, JoinsRecordsWithoutChangingThem) {
                          .memory = Memory()},
                         {.id = {"gpu7.cluster", 4212, 2}, .state = State::waiting, .memory = Memory()}};
   const std::string before = describe(recorded);
-  const Case job =
-      read_text(samples().at(0).log + "2: it broke\n[gpu7:04200] mpirun broke\nSegmentation fault\n",
-                {"Failing at", "broke"}, recorded);
+  const Case job = read_text(
+      samples().at(0).log +
+          "2: it broke\n[gpu7:04200] its daemon broke\n[login:17595] mpirun broke\nSegmentation fault\n",
+      {"Failing at", "broke"}, recorded);
   EXPECT_THAT(describe(job), testing::StartsWith(before + "mpi.vendor"));
   EXPECT_THAT(listed(job.processes[0].messages), ElementsAre("4: Failing at address: 0x7f3ba4c00000"));
   EXPECT_THAT(listed(job.processes[1].messages), ElementsAre("17: it broke"));
-  EXPECT_THAT(listed(job.messages), ElementsAre("18: mpirun broke"));
+  EXPECT_THAT(listed(job.messages), ElementsAre("18: its daemon broke", "19: mpirun broke"));
+  EXPECT_EQ(job.processes.size(), 2);
   EXPECT_THAT(job.warnings, IsEmpty());
 }
 
