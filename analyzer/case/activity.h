@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "collector/store/sample.h"
 #include "collector/symbols/frame.h"
 
 namespace inquest {
@@ -58,14 +59,6 @@ struct KernelFault {
   std::string block;
   std::string first_thread;
   std::string last_thread;
-};
-
-struct Sample {
-  std::int64_t time = 0;
-  std::int64_t resident_bytes = 0;
-  std::int64_t gpu_bytes = 0;
-  std::int64_t requests = 0;
-  std::int64_t communicators = 0;
 };
 
 // What a record shows a process to have been doing.

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include <future>
-#include <map>
 
 #include "analyzer/cli/report.h"
 #include "analyzer/diagnose/facts/layers.h"
@@ -20,9 +19,6 @@
 #include "analyzer/report/markdown.h"
 #include "analyzer/report/terminal.h"
 #include "analyzer/report/text.h"
-#include "analyzer/triage/queue.h"
-#include "collector/store/record_file.h"
-#include "collector/symbols/places.h"
 
 namespace inquest {
 namespace {
@@ -40,27 +36,12 @@ void reserve_heap() {
   std::free(block);
 }
 
-// The case folders of one job have different nodes. Those of several would mix into a verdict that fits none.
-void check_one_job(const std::vector<std::string>& inputs) {
-  std::map<std::string, std::string> folders;  // by the name of a node's file
-  for (const std::string& input : inputs) {
-    if (!is_case_folder(input)) continue;
-    for (const std::string& file : list_entries({input})) {
-      const auto [first, is_new] = folders.try_emplace(std::string(file_name(file)), input);
-      if (!is_new && file.ends_with(store::kExtension))
-        throw InputError(input,
-                         "this is another job than " + first->second + "; inquest triage takes several");
-    }
-  }
-}
-
 FoundJob find_inputs(const std::string& id, const std::vector<std::string>& inputs) {
   for (const std::string& input : inputs) {
     if (std::error_code ignored;
         RE2::FullMatch(input, R"(\d+(_\d+)?(\.\d+)?)") && !std::filesystem::exists(input, ignored))
       throw InputError(input, "there is no such file; for a batch job, write --job " + input);
   }
-  if (inputs.size() > 1) check_one_job(inputs);
   FoundJob found = id.empty() ? FoundJob() : find_job(id);
   for (const std::string& note : found.notes) complain(note);
   found.inputs.insert(found.inputs.end(), inputs.begin(), inputs.end());

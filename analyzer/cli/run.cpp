@@ -13,10 +13,10 @@
 #include <fstream>
 
 #include "analyzer/cli/analyze.h"
+#include "analyzer/installation.h"
 #include "analyzer/read/inputs.h"
 #include "analyzer/read/log/read_log.h"
 #include "analyzer/read/record/case_folder.h"
-#include "analyzer/read/scheduler/site_settings.h"
 #include "analyzer/report/terminal.h"
 #include "analyzer/report/text.h"
 #include "analyzer/run/forwarding.h"
@@ -94,7 +94,7 @@ Settings job_variables(const RunOptions& options, const std::string& agent, cons
   std::string command;
   for (const std::string& word : options.command) command += word + flight::kWordSeparator;
   Settings variables = {{"INQUEST_DIR", folder},
-                        {"INQUEST_FORWARDER", fs::read_symlink("/proc/self/exe")},
+                        {"INQUEST_FORWARDER", own_program()},
                         {"INQUEST_JOB", fmt::format("run-{}", getpid())}};
   if (command.size() < kLongestCommand) variables["INQUEST_COMMAND"] = command;
   variables.merge(agent_variables(options, agent));

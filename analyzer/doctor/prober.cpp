@@ -10,6 +10,7 @@
 #include <sstream>
 
 #include "analyzer/doctor/child.h"
+#include "analyzer/installation.h"
 #include "analyzer/read/inputs.h"
 #include "analyzer/read/log/read_log.h"
 #include "analyzer/read/record/case_folder.h"
@@ -52,7 +53,7 @@ std::string remove_answers(const fs::path& log) {
 
 Prober::Prober(ProberOptions options)
     : options_(std::move(options)),
-      inquest_(fs::read_symlink("/proc/self/exe")),
+      inquest_(own_program()),
       probe_(inquest_.parent_path() / probe::kName),
       hang_timeout_(options_.hang_timeout.value_or(kFirstHangTimeout)) {
   if (!fs::exists(probe_)) throw std::runtime_error(probe_.string() + " is missing");

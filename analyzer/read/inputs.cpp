@@ -50,6 +50,7 @@ std::vector<std::string> read_records(const std::string& path, InputKind kind, C
 }  // namespace
 
 Case read_inputs(const std::vector<std::string>& paths, const LinePatterns& wanted) {
+  check_one_job(paths);
   Case job;
   std::vector<std::string> logs;
   for (const std::string& path : paths) {
@@ -65,6 +66,7 @@ Case read_inputs(const std::vector<std::string>& paths, const LinePatterns& want
 }
 
 Material gather_inputs(const std::vector<std::string>& paths, const LinePatterns& wanted) {
+  check_one_job(paths);
   Material all;
   store::Merger merger;
   RepeatedProbes probes;

@@ -6,20 +6,13 @@
 
 #include "collector/recorder/descriptor.h"
 #include "collector/recorder/snapshot.h"
+#include "collector/store/sample.h"
 
 namespace inquest::recorder {
 
 // A process that has handed over its flight record, which stays readable after the process is gone.
 class Client {
  public:
-  struct Sample {
-    std::int64_t time = 0;
-    std::int64_t resident_bytes = 0;
-    std::int64_t gpu_bytes = 0;
-    std::int64_t requests = 0;
-    std::int64_t communicators = 0;
-  };
-
   // Null unless the file is a flight record of this build.
   static std::unique_ptr<Client> attach(pid_t pid, Descriptor file);
   Client(const Client&) = delete;

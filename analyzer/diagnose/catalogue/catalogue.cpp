@@ -10,6 +10,7 @@
 
 #include "analyzer/case/work_ahead.h"
 #include "analyzer/diagnose/catalogue/signature_file.h"
+#include "analyzer/installation.h"
 
 namespace inquest {
 namespace {
@@ -33,7 +34,7 @@ std::vector<fs::path> signature_files(const fs::path& folder, std::vector<std::s
 }
 
 fs::path own_data() {
-  return fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "share/inquest";
+  return installation_folder() / "share/inquest";
 }
 
 // Parses the files on other threads, a few batches ahead of `take`, which gets them in order.

@@ -18,7 +18,6 @@ constexpr std::size_t kMostProse = 32 << 10;
 
 LogReader::LogReader(const std::string& name, const LinePatterns& wanted, Case& into)
     : job_(into),
-
       source_(into.add_source(name)),
       has_records_(std::ranges::any_of(into.processes,
                                        [](const Process& process) { return process.memory.has_value(); })),
@@ -43,6 +42,8 @@ void LogReader::read(std::string_view text, std::uint64_t number) {
     const std::vector<Quoted> lines = unquote(plain);
     for (Quoted line : lines) {
       if (is_fence(line.text)) line.text = "";
+      std::string frame;
+      if (lost_its_hash(trimmed(line.text))) line.text = frame.append("#").append(trimmed(line.text));
       // Marks that were lost with the line breaks took some room too.
       unwrapper_.add(line, lines.size() == 1 ? plain.size() : line.text.size() + 6, {source_, number});
     }

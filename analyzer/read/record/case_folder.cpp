@@ -144,6 +144,19 @@ std::vector<std::string> read_case_folder(const fs::path& folder, Case& into) {
                      });
 }
 
+void check_one_job(const std::vector<std::string>& paths) {
+  std::map<fs::path, std::string> folders;  // by the name of a node's file
+  for (const std::string& path : paths) {
+    if (std::error_code ignored; paths.size() == 1 || !fs::is_directory(path, ignored)) continue;
+    for (const fs::path& file : files_of(path)) {
+      const auto [first, is_new] = folders.try_emplace(file.filename(), path);
+      if (!is_new && file.extension() == store::kExtension)
+        throw InputError(path,
+                         "this is another job than " + first->second + "; inquest triage takes several");
+    }
+  }
+}
+
 void read_case_file(const std::string& path, Case& into) {
   add_record(load(path), path, into);
 }

@@ -22,6 +22,10 @@ std::vector<std::string> read_case_folder(const std::filesystem::path& folder,
                                           std::vector<std::string>& warnings,
                                           const std::function<void(const std::string&, store::Record)>& take);
 
+// The case folders of one job have different nodes. Those of several would mix into a verdict that fits none.
+// Looks only at the paths that are folders. Throws InputError.
+void check_one_job(const std::vector<std::string>& paths);
+
 // Reads one node's or one merged file. Throws InputError.
 void read_case_file(const std::string& path, Case& into);
 

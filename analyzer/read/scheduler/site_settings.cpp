@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 
+#include "analyzer/installation.h"
 #include "collector/recorder/probes/command.h"
 
 namespace inquest {

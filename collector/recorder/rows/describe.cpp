@@ -107,7 +107,7 @@ store::MemoryMap memory_map_row(const Snapshot& snapshot, store::Integer process
 
 store::Timeline timeline_row(const Client& client, store::Integer process) {
   store::Timeline row{process};
-  for (const Client::Sample& sample : client.history()) {
+  for (const Sample& sample : client.history()) {
     row.times.push_back(sample.time);
     row.resident_bytes.push_back(sample.resident_bytes);
     row.gpu_bytes.push_back(sample.gpu_bytes);

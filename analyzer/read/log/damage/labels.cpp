@@ -38,7 +38,7 @@ std::optional<ProcessLabel> process_label(std::string_view text) {
   });
   if (label.host.empty() || !rest.starts_with(':')) return std::nullopt;
   rest.remove_prefix(1);
-  label.pid = take_while(rest, [](unsigned char c) { return is_digit(c); });
+  label.pid = take_while(rest, is_digit);
   const std::string_view threads = take_while(
       rest, [](unsigned char c) { return is_digit(c) || c == ':' || c == ' ' || c == 'a' || c == 'u'; });
   if (label.pid.empty() || !rest.starts_with(']')) return std::nullopt;

@@ -114,6 +114,11 @@ std::string without_markup(std::string_view text) {
   return result;
 }
 
+bool lost_its_hash(std::string_view text) {
+  return !text.empty() && text[0] >= '0' && text[0] <= '9' &&
+         has<R"(^\d{1,3} +(0x[0-9a-fA-F]{6,16}( in( |$)| *$)|[\w:~]+ \(.*\) at \S+:\d+ *$))">(text);
+}
+
 bool is_fence(std::string_view text) {
   text = trimmed(text);
   return (text.starts_with("```") || text.starts_with("~~~")) && has<R"(^(```+|~~~) ?[\w+-]*$)">(text);

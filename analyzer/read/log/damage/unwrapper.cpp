@@ -14,8 +14,7 @@ namespace {
 
 bool is_numbered_frame(std::string_view text) {
   text = trimmed(text);
-  if (text.starts_with('#')) return has<R"(^#\d+\b)">(text);
-  return contains(text, " in ") && has<R"(^\d{1,3} +0x\w{6,16} in )">(text);
+  return text.starts_with('#') && has<R"(^#\d+\b)">(text);
 }
 
 // Mail programs wrap between these columns.

@@ -12,7 +12,7 @@ class Gdb {
  public:
   Claim operator()(Line& line, Reports& reports) {
     const std::string_view text = line.text;
-    if (const auto numbered = numbered_frame(text)) {
+    if (const auto numbered = match<R"(^(?:\(\S*gdb\) \S+ )?#(\d+) (.*))">(text)) {
       const auto frame = debugger_frame(numbered[2]);
       if (!frame) return Claim::none;
       read_frame(numbered.number(1).value_or(0), *frame, line, reports);
@@ -46,13 +46,6 @@ class Gdb {
   }
 
  private:
-  // A wiki or a commit message takes the # for markup of its own, and drops it.
-  static Match numbered_frame(std::string_view text) {
-    const auto whole = match<R"(^(?:\(\S*gdb\) \S+ )?#(\d+) (.*))">(text);
-    return whole ? whole
-                 : match<R"(^(\d{1,3}) (0x[0-9a-fA-F]{6,16}(?: in \S.*)?|[\w:~]+ \(.*\) at \S+:\d+)$)">(text);
-  }
-
   // After a signal gdb shows the innermost frame without its number, perhaps once it has switched threads.
   std::optional<FrameText> stopping_place(const Line& line) {
     if (!stopped_at_ || line.origin.line > *stopped_at_ + 3 ||
@@ -113,7 +106,7 @@ Dialect gdb_dialect() {
                    "#0  ./"},
       .openers =
           R"(#\d+(?: |$)|\(\S*gdb\)|Thread \d+ [("]|Program terminated with|\[(?:New|Switching to) Thread|)"
-          R"(\d{1,3} +0x[0-9a-fA-F]{6,16} in |0x[0-9a-f]{16} in |[\w:~]+ \(\w+=.*\) at \S+$)",
+          R"(0x[0-9a-f]{16} in |[\w:~]+ \(\w+=.*\) at \S+$)",
       .splices = R"(\B#\d+ +(?:0x[0-9a-f]{6,} |<signal handler|[\w:]+ \((?:\) |\w+=)))",
       .read = Gdb()};
 }

@@ -34,7 +34,6 @@ std::optional<int> code_of(std::string_view cause) {
 // With libbfd UCX prints " 3 0x000000000218512c poll()  file.c:186".
 std::optional<FrameText> frame_in(std::string_view text) {
   if (!text.starts_with("0x")) return symbols_frame(text);
-  if (has<R"(^0x\w+ in \S)">(text)) return std::nullopt;  // gdb's, without its #
   const auto frame = match<R"(^0x[0-9a-f]{16} (.*?)(?:\(\)(?: (\S*:\d+))?)?$)">(text);
   return frame ? std::optional(FrameText{.function = frame[1], .place = frame[2]}) : std::nullopt;
 }
