@@ -10,6 +10,8 @@
 #include "collector/recorder/failure.h"
 #include "collector/recorder/node_row.h"
 #include "collector/recorder/probes/node_state.h"
+#include "collector/recorder/spool/limits.h"
+#include "collector/recorder/spool/spool.h"
 #include "collector/store/shell_quote.h"
 
 namespace inquest::recorder {
@@ -236,6 +238,7 @@ void Recorder::release_waiters() {
             silent.empty() ? "" : fmt::format(" (no answer so far from {})", fmt::join(silent, ", ")),
             shell_quote(folder));
       }
+      if (first && spool::holds(folder)) line += spool::complaints_about_limits();
     }
     failure_is_out_ |= failure_of(*member.client) == Failure::job;
     reply(std::exchange(member.waiting, Descriptor()), line);

@@ -108,7 +108,12 @@ TEST_F(Spool, OldCasesGoAndNothingElse) {
   home_.must("root",
              "touch -d '15 days ago' spool/*/{inquest-9001,inquest-9003,kept} -c; "
              "touch -d '13 days ago' spool/*/inquest-9002");
-  crash("9004", "export INQUEST_SPOOL_DAYS=2w INQUEST_SPOOL_MB=0.001G");
+  EXPECT_THAT(crash("9003", "export INQUEST_SPOOL_DAYS=9w INQUEST_SPOOL_MB=0.001G"),
+              HasSubstr("INQUEST_SPOOL_DAYS is not a plain number above 0, so it removes no case\ninquest: "
+                        "INQUEST_SPOOL_MB is not"));
+  EXPECT_THAT(listing(), HasSubstr("U/inquest-9001"));
+  home_.must("root", "rm -r spool/61001/inquest-9003");
+  EXPECT_THAT(crash("9004"), Not(HasSubstr("plain number")));
   EXPECT_EQ(home_.must("root", "echo spool/*/* mine/*"),
             "spool/61001/inquest-9002 spool/61001/inquest-9004 spool/61001/kept spool/61002/inquest-9003 "
             "mine/file\n");

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <ctime>
 #include <functional>
@@ -14,22 +15,29 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr double kDefaultDays = 14;
-constexpr double kDefaultMegabytes = 500;
+struct Limit {
+  const char* variable;
+  double usual;
+
+  // Infinite unless it is a plain number. "2G" is neither 2 MB nor the usual, and a guess would remove cases
+  // that were meant to stay.
+  [[nodiscard]] double value() const {
+    const char* text = std::getenv(variable);
+    if (!text || !*text) return usual;
+    char* end = nullptr;
+    const double number = std::strtod(text, &end);
+    return number > 0 && *end == '\0' ? number : HUGE_VAL;
+  }
+};
+
+constexpr Limit kDays{"INQUEST_SPOOL_DAYS", 14};
+constexpr Limit kMegabytes{"INQUEST_SPOOL_MB", 500};
 
 struct Item {
   fs::path path;
   double changed;  // seconds, by the file system's clock
   double bytes;
 };
-
-double setting(const char* name, double otherwise) {
-  const char* text = std::getenv(name);
-  char* end = nullptr;
-  const double value = text ? std::strtod(text, &end) : 0;
-  // "2G" must not be taken for 2 MB.
-  return value > 0 && *end == '\0' ? value : otherwise;
-}
 
 // Links are not followed.
 Item measure(const fs::path& path) {
@@ -46,6 +54,16 @@ Item measure(const fs::path& path) {
 
 }  // namespace
 
+std::string complaints_about_limits() {
+  std::string lines;
+  for (const Limit& limit : {kDays, kMegabytes}) {
+    if (std::isinf(limit.value()))
+      lines += std::string("inquest: ") + limit.variable +
+               " is not a plain number above 0, so it removes no case\n";
+  }
+  return lines;
+}
+
 void enforce_limits(const fs::path& current, const fs::path& kept) {
   std::vector<Item> items;
   for (const fs::path& path : cases_of(current.parent_path().parent_path(), geteuid())) {
@@ -59,9 +77,8 @@ void enforce_limits(const fs::path& current, const fs::path& kept) {
   // A node whose clock is far ahead must not empty the spool.
   struct stat own{};
   const auto now = static_cast<double>(stat(current.c_str(), &own) == 0 ? own.st_mtime : std::time(nullptr));
-  const double oldest = now - (setting("INQUEST_SPOOL_DAYS", kDefaultDays) * 24 * 3600);
-  double room =
-      (setting("INQUEST_SPOOL_MB", kDefaultMegabytes) * 1e6) - (kept.empty() ? 0 : measure(kept).bytes);
+  const double oldest = now - (kDays.value() * 24 * 3600);
+  double room = (kMegabytes.value() * 1e6) - (kept.empty() ? 0 : measure(kept).bytes);
   for (const Item& item : items) {
     if (item.changed >= oldest && item.bytes <= room) {
       room -= item.bytes;
