@@ -30,6 +30,11 @@ Hosts expand_numbers(re2::StringPiece rest) {
 
 }  // namespace
 
+std::string short_name(std::string_view host) {
+  const bool is_address = host.find_first_not_of("0123456789.") == std::string_view::npos;
+  return std::string(is_address ? host : host.substr(0, host.find('.')));
+}
+
 Hosts expand_hosts(std::string_view list) {
   static const RE2 item(R"(((?:[\w.-]|\[[\d:,-]+\]){1,255})(?::[\w*]+)?(?:[,\s]+|$))");
   static const RE2 piece(R"(([\w.-]+)|\[([^\]]+)\])");

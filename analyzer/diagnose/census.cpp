@@ -6,6 +6,8 @@
 #include <map>
 #include <set>
 
+#include "analyzer/case/ascii.h"
+#include "analyzer/case/host_list.h"
 #include "analyzer/case/launch.h"
 #include "analyzer/diagnose/facts/first_failure.h"
 
@@ -20,17 +22,9 @@ std::string text_in(const Facts& facts, std::string_view name) {
 }
 
 std::optional<std::int64_t> number_in(const Facts& facts, std::string_view name) {
-  constexpr std::size_t kMostDigits = 9;
-  const std::string text = text_in(facts, name);
-  if (text.empty() || text.size() > kMostDigits || text.find_first_not_of("0123456789") != std::string::npos)
-    return std::nullopt;
-  return std::stoll(text);
-}
-
-// A launcher may know a node with or without its domain.
-std::string short_name(const std::string& host) {
-  const bool is_address = host.find_first_not_of("0123456789.") == std::string::npos;
-  return is_address ? host : host.substr(0, host.find('.'));
+  constexpr std::int64_t kAbsurd = 1'000'000'000;
+  const auto number = whole_number(text_in(facts, name));
+  return number < kAbsurd ? number : std::nullopt;
 }
 
 struct Reporter {

@@ -9,6 +9,7 @@
 #include <map>
 #include <set>
 
+#include "analyzer/case/ascii.h"
 #include "analyzer/diagnose/facts/layers.h"
 
 namespace inquest {
@@ -21,11 +22,6 @@ constexpr std::size_t kDeepestSearch = 64;
 // These stop any program, wherever it happens to be.
 constexpr std::array<std::string_view, 4> kSiteCauses = {"gpu-hardware", "gpu-unavailable", "launcher",
                                                          "network"};
-
-std::string lowered(std::string text) {
-  for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return text;
-}
 
 std::string without_brackets(std::string_view function) {
   std::string name;

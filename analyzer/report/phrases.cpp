@@ -5,10 +5,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <set>
 #include <span>
 
+#include "analyzer/case/ascii.h"
 #include "analyzer/diagnose/facts/layers.h"
 
 namespace inquest {
@@ -30,7 +30,7 @@ std::string hosts_text(const Hosts& hosts) {
 std::string continued(std::string title) {
   static const RE2 ordinary(R"((A|An|The|No|One|Two|Too|Some|Several|More|Host|Ranks?|Memory|Nothing) )");
   re2::StringPiece start(title);
-  if (RE2::Consume(&start, ordinary)) title[0] = static_cast<char>(std::tolower(title[0]));
+  if (RE2::Consume(&start, ordinary)) title[0] = lower(title[0]);
   return title;
 }
 
@@ -165,7 +165,7 @@ std::vector<std::string> node_lines(const Diagnosis& diagnosis, std::size_t most
 }
 
 std::string capitalised(std::string text) {
-  if (!text.empty()) text[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(text[0])));
+  if (!text.empty()) text[0] = upper(text[0]);
   return text;
 }
 

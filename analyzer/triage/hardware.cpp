@@ -7,6 +7,8 @@
 #include <set>
 #include <sstream>
 
+#include "analyzer/case/ascii.h"
+#include "analyzer/case/host_list.h"
 #include "analyzer/diagnose/fingerprint.h"
 #include "analyzer/read/log/log_file.h"
 
@@ -16,10 +18,8 @@ namespace {
 // A link has two ends.
 constexpr std::size_t kMostNodes = 2;
 
-// Launchers shorten a name that other tools print in full.
 std::string node_name(const std::string& host) {
-  const bool is_address = host.find_first_not_of("0123456789.") == std::string::npos;
-  const std::string name = is_address ? host : host.substr(0, host.find('.'));
+  const std::string name = short_name(host);
   return name == "localhost" ? "" : name;
 }
 
@@ -61,8 +61,7 @@ Hardware named_in(const Finding& finding, const Case& job) {
     std::string uuid;
     std::string address;
     if (!RE2::PartialMatch(evidence.text, name, &uuid, &address)) continue;
-    for (char& digit : address) digit = static_cast<char>(std::tolower(digit));
-    return {node_name(host_at(evidence.origin, job)), uuid + address};
+    return {node_name(host_at(evidence.origin, job)), uuid + lowered(address)};
   }
   return {};
 }

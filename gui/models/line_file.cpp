@@ -6,6 +6,7 @@
 #include <cstring>
 #include <filesystem>
 
+#include "analyzer/case/ascii.h"
 #include "analyzer/read/bundle/bundle.h"
 #include "analyzer/read/input_error.h"
 #include "analyzer/read/log/log_file.h"
@@ -19,11 +20,6 @@ std::string read_at(std::FILE* file, std::int64_t offset, std::int64_t size) {
   std::string bytes(size, '\0');
   bytes.resize(std::max<ssize_t>(pread(fileno(file), bytes.data(), bytes.size(), offset), 0));
   return bytes;
-}
-
-std::string lowered(std::string text) {
-  for (char& letter : text) letter = static_cast<char>(letter | (letter >= 'A' && letter <= 'Z' ? 0x20 : 0));
-  return text;
 }
 
 QString as_on_terminal(std::string_view line) {

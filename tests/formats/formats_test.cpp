@@ -1,7 +1,6 @@
 #include <gmock/gmock.h>
 
 #include <fstream>
-#include <sstream>
 
 #include "analyzer/read/input_error.h"
 #include "analyzer/read/inputs.h"
@@ -9,6 +8,7 @@
 #include "analyzer/report/text.h"
 #include "collector/store/record_file.h"
 #include "tests/analyzer/scratch_folder.h"
+#include "tests/contents.h"
 #include "tests/formats/stored.h"
 
 namespace inquest {
@@ -18,10 +18,6 @@ using testing::HasSubstr;
 
 Diagnosis diagnosis_of(const std::string& path) {
   return diagnose(read_inputs({path}, own_catalogue().line_patterns), own_catalogue());
-}
-
-std::string bytes_of(const std::string& path) {
-  return (std::ostringstream() << std::ifstream(path, std::ios::binary).rdbuf()).str();
 }
 
 // Both are of examples/halo.cu, on an H100.
@@ -52,19 +48,19 @@ TEST(StoredFormat, SiteSignatureStillMatchesAndAdvises) {
 
 TEST(StoredFormat, ANewerCaseIsRefusedByNameAndLeftAlone) {
   constexpr std::size_t kUserVersion = 63;  // its lowest byte in SQLite's header
-  std::string bytes = bytes_of(kStored + "case-1.sqlite");
+  std::string bytes = contents(kStored + "case-1.sqlite");
   bytes.at(kUserVersion) = 99;
   const ScratchFolder folder;
   folder.write("newer.sqlite", bytes);
   const std::string path = folder.path() + "/newer.sqlite";
   EXPECT_THAT([&] { diagnosis_of(path); },
               testing::ThrowsMessage<InputError>(HasSubstr("newer.sqlite: it has format 99")));
-  EXPECT_EQ(bytes_of(path), bytes);
+  EXPECT_EQ(contents(path), bytes);
 }
 
 TEST(StoredFormat, ANewerSignatureIsRefusedByName) {
   const ScratchFolder folder;
-  folder.write("newer.toml", "format = 99\nnew_key = 1\n" + bytes_of(kStored + "site-signature-1.toml"));
+  folder.write("newer.toml", "format = 99\nnew_key = 1\n" + contents(kStored + "site-signature-1.toml"));
   const Catalogue catalogue = Catalogue::load({folder.path()});
   EXPECT_THAT(catalogue.signatures, testing::IsEmpty());
   EXPECT_THAT(catalogue.problems, testing::ElementsAre(HasSubstr("newer.toml:1: it has format 99")));

@@ -6,7 +6,6 @@
 #include <QApplication>
 #include <QProcess>
 #include <QSettings>
-#include <sstream>
 
 #include "gui/models/desk.h"
 #include "tests/analyzer/scratch_folder.h"
@@ -14,6 +13,8 @@
 inline void PrintTo(const QString& text, std::ostream* out) {
   *out << text.toStdString();
 }
+
+#include "tests/contents.h"
 
 namespace inquest::gui {
 
@@ -26,12 +27,6 @@ template <typename Condition>
 [[nodiscard]] bool eventually(Condition condition) {
   constexpr int kLimitMs = 60'000;
   return QTest::qWaitFor([&] { return static_cast<bool>(condition()); }, kLimitMs);
-}
-
-inline std::string contents(const std::string& path) {
-  std::ostringstream text;
-  text << std::ifstream(path).rdbuf();
-  return text.str();
 }
 
 inline std::string sample(const std::string& name) {

@@ -7,21 +7,15 @@
 #include <algorithm>
 #include <cstdlib>
 #include <fstream>
-#include <sstream>
 #include <thread>
 
 #include "analyzer/case/launch.h"
+#include "tests/contents.h"
 
 namespace inquest::jobs {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string contents(const fs::path& file) {
-  std::ostringstream text;
-  text << std::ifstream(file).rdbuf();
-  return text.str();
-}
 
 std::vector<Mpi> find_mpis() {
   const auto conda = [](const std::string& name, const std::string& programs, const std::string& prefix,

@@ -7,6 +7,8 @@
 #include <fstream>
 #include <sstream>
 
+#include "analyzer/case/ascii.h"
+
 namespace inquest {
 namespace {
 
@@ -67,7 +69,7 @@ void write_page(const Usage& command, const std::string& words, const std::strin
   const std::size_t further = std::min(prose.find(".SH"), prose.size());
 
   std::string title = name;
-  std::ranges::transform(name, title.begin(), [](unsigned char letter) { return std::toupper(letter); });
+  std::ranges::transform(name, title.begin(), upper);
   const fs::path path = output / (name + ".1");
   std::ofstream page(path);
   page << fmt::format(".TH {} 1 \"\" \"Inquest {}\" \"Inquest Manual\"\n.nh\n.ad l\n.SH NAME\n{} \\- {}\n",

@@ -6,6 +6,8 @@
 #include <map>
 #include <numeric>
 
+#include "analyzer/case/ascii.h"
+
 namespace inquest {
 namespace {
 
@@ -39,7 +41,7 @@ void each_word(std::string_view text, Visit visit) {
   for (std::size_t index = 0; index <= text.size(); ++index) {
     const unsigned char letter = index < text.size() ? text[index] : ' ';
     if (std::isalnum(letter) || letter == '_') {
-      word += static_cast<char>(std::tolower(letter));
+      word += lower(static_cast<char>(letter));
     } else if (!word.empty()) {
       if (word == "segfault" || word == "sigsegv" || word == "segv") word = "segmentation";
       stem(word);

@@ -9,6 +9,7 @@
 #include <sstream>
 #include <unordered_map>
 
+#include "analyzer/case/ascii.h"
 #include "analyzer/case/work_ahead.h"
 #include "analyzer/diagnose/facts/layers.h"
 #include "analyzer/diagnose/facts/recorded.h"
@@ -50,7 +51,7 @@ Facts stack_facts(const Stack& stack) {
     std::string initial;
     std::string rest;
     if (layer == Layer::mpi && RE2::FullMatch(frame.function, mpi_call, &initial, &rest)) {
-      facts.set_if_unknown("mpi.call", fmt::format("MPI_{:c}{}", std::toupper(initial[0]), rest));
+      facts.set_if_unknown("mpi.call", fmt::format("MPI_{}{}", upper(initial[0]), rest));
     }
   }
   const auto in = [](const Frame& frame) {

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <unordered_map>
 
+#include "analyzer/case/ascii.h"
+
 namespace inquest::logs {
 
 // Learns the lines that a program prints without end, and that differ only in their numbers. A solver's
@@ -40,10 +42,9 @@ class Floods {
     char* end = shape_.data();
     bool in_number = false;
     for (const char byte : line) {
-      const bool is_digit = byte >= '0' && byte <= '9';
-      *end = is_digit ? '0' : byte;
-      end += is_digit && in_number ? 0 : 1;
-      in_number = is_digit;
+      *end = is_digit(byte) ? '0' : byte;
+      end += is_digit(byte) && in_number ? 0 : 1;
+      in_number = is_digit(byte);
     }
     return XXH3_64bits(shape_.data(), end - shape_.data());
   }

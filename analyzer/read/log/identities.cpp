@@ -1,14 +1,10 @@
 #include "analyzer/read/log/identities.h"
 
+#include "analyzer/case/host_list.h"
 #include "analyzer/read/log/reports.h"
 
 namespace inquest::logs {
 namespace {
-
-std::string_view short_name(std::string_view host) {
-  const bool is_address = host.find_first_not_of("0123456789.") == std::string_view::npos;
-  return is_address ? host : host.substr(0, host.find('.'));
-}
 
 std::uint64_t bare_pid_key(const ProcessId& id, int run) {
   return key_of({.pid = id.pid}, run);
@@ -22,7 +18,7 @@ bool may_be_same_host(std::string_view one, std::string_view other) {
 
 std::optional<std::uint64_t> Identities::pid_key(const ProcessId& id, int run) {
   if (!id.pid) return std::nullopt;
-  return key_of({std::string(short_name(id.host)), id.pid}, run);
+  return key_of({short_name(id.host), id.pid}, run);
 }
 
 std::optional<std::uint64_t> Identities::rank_key(const ProcessId& id, int run) {

@@ -42,8 +42,8 @@ void LogReader::read(std::string_view text, std::uint64_t number) {
     const std::vector<Quoted> lines = unquote(plain);
     for (Quoted line : lines) {
       if (is_fence(line.text)) line.text = "";
-      std::string frame;
-      if (lost_its_hash(trimmed(line.text))) line.text = frame.append("#").append(trimmed(line.text));
+      const auto frame = with_lost_hash(line.text);
+      if (frame) line.text = *frame;
       // Marks that were lost with the line breaks took some room too.
       unwrapper_.add(line, lines.size() == 1 ? plain.size() : line.text.size() + 6, {source_, number});
     }

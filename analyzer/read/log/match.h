@@ -9,6 +9,8 @@
 #include <optional>
 #include <string_view>
 
+#include "analyzer/case/ascii.h"
+
 namespace inquest::logs {
 
 // Decimal, or hexadecimal after 0x. What follows the digits is ignored.
@@ -19,16 +21,6 @@ std::optional<Number> number_in(std::string_view text) {
   Number value{};
   const auto result = std::from_chars(text.begin(), text.end(), value, hex ? 16 : 10);
   return result.ec == std::errc() ? std::optional(value) : std::nullopt;
-}
-
-inline bool contains(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
-
-inline std::string_view trimmed(std::string_view text) {
-  while (text.starts_with(' ') || text.starts_with('\t')) text.remove_prefix(1);
-  while (text.ends_with(' ') || text.ends_with('\t')) text.remove_suffix(1);
-  return text;
 }
 
 // The first match of a pattern in a text, which must outlive it.

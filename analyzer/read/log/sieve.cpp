@@ -6,6 +6,8 @@
 #include <cstring>
 #include <limits>
 
+#include "analyzer/case/ascii.h"
+
 #ifdef __x86_64__
 #define VECTORISED [[gnu::target_clones("avx2", "default")]]
 #else
@@ -106,10 +108,6 @@ void forms_at(std::string_view padded, std::vector<Form>& forms) {
 
 bool is_blank(char byte) {
   return byte == ' ' || byte == '\t';
-}
-
-char lower(char byte) {
-  return byte >= 'A' && byte <= 'Z' ? static_cast<char>(byte | 0x20) : byte;
 }
 
 // Whether the text goes on as the literal does, in either direction. Any white space fits any other.

@@ -1,7 +1,6 @@
 #include "analyzer/read/record/read_record.h"
 
 #include <fmt/format.h>
-#include <re2/re2.h>
 
 #include <algorithm>
 #include <array>
@@ -9,6 +8,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "analyzer/case/ascii.h"
 #include "analyzer/case/fact_kinds.h"
 #include "analyzer/case/launch.h"
 #include "analyzer/read/record/nodes.h"
@@ -162,9 +162,8 @@ void note_launch(const store::Node& node, const ProcessRows& rows, const Process
   const bool in_own_step = text_of(job.facts, "job.launcher") == "srun";
   for (const char* variable : {"env.OMPI_MCA_orte_num_nodes", "env.OMPI_MCA_num_nodes", "env.FLUX_JOB_NNODES",
                                in_own_step ? "env.SLURM_STEP_NUM_NODES" : ""}) {
-    static const RE2 number(R"((\d+))");
-    if (std::int64_t nodes = 0; RE2::FullMatch(text_of(process.facts, variable), number, &nodes))
-      job.facts.set_if_unknown("job.nodes", nodes, evidence);
+    if (const auto nodes = whole_number(text_of(process.facts, variable)))
+      job.facts.set_if_unknown("job.nodes", *nodes, evidence);
   }
   const std::string local = text_of(process.facts, "env.MPI_LOCALNRANKS") +
                             text_of(process.facts, "env.OMPI_COMM_WORLD_LOCAL_SIZE");

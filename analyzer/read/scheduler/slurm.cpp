@@ -10,18 +10,13 @@
 #include <set>
 #include <sstream>
 
+#include "analyzer/case/ascii.h"
 #include "collector/recorder/probes/command.h"
 
 namespace inquest::scheduler {
 namespace {
 
 using namespace std::chrono_literals;
-
-std::optional<std::int64_t> number_in(const std::string& text) {
-  static const RE2 digits(R"((\d+))");
-  std::int64_t number = 0;
-  return RE2::FullMatch(text, digits, &number) ? std::optional(number) : std::nullopt;
-}
 
 bool is_one_of(const std::string& state, std::initializer_list<std::string_view> names) {
   return std::ranges::count(names, state.substr(0, state.find(' '))) > 0;
@@ -58,14 +53,14 @@ std::optional<uid_t> read_sacct(const std::string& text, Jobs& jobs) {
   for (std::string line, job, step; std::getline(lines, line);) {
     const std::vector<std::string> row = fields_of(line, 10);
     if (row.empty() || !RE2::FullMatch(row[0], id, &job, &step)) continue;
-    const Standing standing{row[2], row[3], row[4], number_in(row[5]), number_in(row[6])};
+    const Standing standing{row[2], row[3], row[4], whole_number(row[5]), whole_number(row[6])};
     std::vector<Attempt>& attempts = jobs[job];
     if (!step.empty()) {
       if (!attempts.empty()) attempts.back().steps.push_back({step, standing});
       continue;
     }
     // In its first seconds a job's row may be a stub, with no folder, the user 0 and no place in its array.
-    if (const auto owner = number_in(row[8]); owner && !row[9].empty()) owners.insert(*owner);
+    if (const auto owner = whole_number(row[8]); owner && !row[9].empty()) owners.insert(*owner);
     const std::string before = attempts.empty() ? "" : attempts.back().standing.state;
     if (before == "RESIZING") {
       attempts.back().standing = standing;
@@ -101,17 +96,17 @@ void read_block(const std::string& block, Jobs& jobs) {
     return value;
   };
   const std::string task = word("ArrayTaskId");
-  if ((!task.empty() && !number_in(task)) || number_in(word("HetJobOffset")).value_or(0) != 0) return;
+  if ((!task.empty() && !whole_number(task)) || whole_number(word("HetJobOffset")).value_or(0) != 0) return;
   const std::string job = task.empty() ? word("JobId") : word("ArrayJobId") + '_' + task;
   if (!task.empty()) jobs.erase(word("JobId"));
-  const auto restarts = static_cast<int>(number_in(word("Restarts")).value_or(0));
+  const auto restarts = static_cast<int>(whole_number(word("Restarts")).value_or(0));
   std::vector<Attempt>& attempts = jobs[job];
   auto attempt = std::ranges::find(attempts, restarts, &Attempt::restarts);
   if (attempt == attempts.end()) attempt = attempts.insert(attempt, {job, word("JobId"), restarts});
 
   // COMPLETING hides how the job ended, and only the accounting knows who cancelled it.
-  Standing standing{word("JobState"), word("ExitCode"), word("RunTime"), number_in(word("StartTime")),
-                    number_in(word("EndTime"))};
+  Standing standing{word("JobState"), word("ExitCode"), word("RunTime"), whole_number(word("StartTime")),
+                    whole_number(word("EndTime"))};
   const std::string& accounted = attempt->standing.state;
   if (accounted.starts_with(standing.state) || (standing.state == "COMPLETING" && attempt->standing.failed()))
     standing.state = accounted;

@@ -3,8 +3,7 @@
 
 #include <re2/re2.h>
 
-#include <cctype>
-
+#include "analyzer/case/ascii.h"
 #include "analyzer/read/state/dialect.h"
 
 namespace inquest::state {
@@ -39,7 +38,7 @@ class NvidiaSmiQuery final : public Dialect {
         RE2::FullMatch(line.text, line.text.starts_with('<') ? *xml_entry : *text_entry, &key, &value) &&
         key != "/nvidia_smi_log";
     if (!in_log_) return false;
-    for (char& letter : key) letter = letter == ' ' ? '_' : static_cast<char>(std::tolower(letter));
+    for (char& letter : key) letter = letter == ' ' ? '_' : lower(letter);
     note(key, value, line);
     // What may be a heading may as well be a short error after the listing; and a lost GPU shows in values.
     return !value.empty() && value != "Unknown Error" && !value.starts_with("GPU ");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analyzer/case/ascii.h"
 #include "analyzer/case/literal_set.h"
 #include "analyzer/read/state/dialect.h"
 #include "analyzer/read/state/gpu_support.h"
@@ -41,12 +42,6 @@ const LiteralSet& triggers_of_all(const std::vector<Entry>& entries) {
     return set;
   }();
   return all;
-}
-
-std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view kSpace = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
-  return text.substr(0, text.find_last_not_of(kSpace) + 1);
 }
 
 }  // namespace

@@ -7,6 +7,8 @@
 #include <array>
 #include <cctype>
 
+#include "analyzer/case/ascii.h"
+
 namespace inquest {
 namespace {
 
@@ -70,16 +72,6 @@ std::size_t letter_at(std::string_view text, std::size_t at) {
   return byte(at) >= 0xc3 && byte(at) <= 0xc5 && (byte(at + 1) & 0xc0) == 0x80 ? 2 : 0;
 }
 
-bool is_digit(char letter) {
-  return letter >= '0' && letter <= '9';
-}
-
-std::string lower(std::string_view text) {
-  std::string lowered(text);
-  for (char& letter : lowered) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return lowered;
-}
-
 std::string shape_of(std::string name) {
   std::ranges::replace_if(name, is_digit, '#');
   return name;
@@ -90,7 +82,7 @@ std::string key_of(Private kind, std::string_view value) {
   if (kind == Private::secret || kind == Private::person) return std::string(value);
   const std::string_view label = value.substr(0, value.find('.'));
   const bool names_it = kind == Private::host && !is_ordinary(label) && !std::ranges::all_of(label, is_digit);
-  return lower(names_it ? label : value);
+  return lowered(names_it ? label : value);
 }
 
 std::size_t word_end(std::string_view text, std::size_t from) {
@@ -101,7 +93,7 @@ std::size_t word_end(std::string_view text, std::size_t from) {
 void add_words(std::string_view text, std::unordered_set<std::string>& words) {
   for (std::size_t start = 0; start < text.size(); ++start) {
     const std::size_t end = word_end(text, start);
-    words.insert(lower(text.substr(start, end - start)));
+    words.insert(lowered(text.substr(start, end - start)));
     start = end;
   }
 }
@@ -115,7 +107,8 @@ std::string_view to_string(Private kind) {
 std::string StandIns::of(Private kind, std::string_view value) {
   if (value.empty() || is_stand_in(value) || (kind != Private::secret && is_ordinary(value)))
     return std::string(value);
-  if (kind == Private::host && value.find('.') != std::string_view::npos) words_.emplace(lower(value), kind);
+  if (kind == Private::host && value.find('.') != std::string_view::npos)
+    words_.emplace(lowered(value), kind);
   // /scratch/zoe is of the same user as /home/zoe.
   if (const Private* owner = kind == Private::folder ? kind_of(value) : nullptr) kind = *owner;
   const std::string key = key_of(kind, value);
@@ -170,9 +163,9 @@ void StandIns::common(std::string_view text) {
 }
 
 void StandIns::suspect(Private kind, std::string_view name) {
-  if (name.size() > 3 && !is_ordinary(name) && !is_stand_in(name) && !common_.contains(lower(name)) &&
+  if (name.size() > 3 && !is_ordinary(name) && !is_stand_in(name) && !common_.contains(lowered(name)) &&
       !is_digit(name[0])) {
-    words_.emplace(lower(name), kind);
+    words_.emplace(lowered(name), kind);
   }
 }
 
@@ -197,11 +190,11 @@ std::string StandIns::in_secrets(std::string_view text) {
 }
 
 const Private* StandIns::kind_of(std::string_view word) const {
-  const std::string lowered = lower(word);
+  const std::string small = lowered(word);
   auto found = words_.find(std::string(word));
-  if (found == words_.end() && word.size() > 3) found = words_.find(lowered);
-  if (found == words_.end()) found = words_.find(shape_of(lowered));
-  return found == words_.end() || spared_.contains(lowered) ? nullptr : &found->second;
+  if (found == words_.end() && word.size() > 3) found = words_.find(small);
+  if (found == words_.end()) found = words_.find(shape_of(small));
+  return found == words_.end() || spared_.contains(small) ? nullptr : &found->second;
 }
 
 std::string StandIns::in_words(std::string_view text) {

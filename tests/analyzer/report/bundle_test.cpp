@@ -5,8 +5,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <sstream>
-
 #include "analyzer/read/input_error.h"
 #include "analyzer/read/inputs.h"
 #include "analyzer/report/html.h"
@@ -16,6 +14,7 @@
 #include "analyzer/report/zip.h"
 #include "collector/store/record_file.h"
 #include "tests/analyzer/scratch_folder.h"
+#include "tests/contents.h"
 
 namespace inquest {
 namespace {
@@ -116,9 +115,7 @@ class Bundle : public testing::Test {
   [[nodiscard]] std::pair<int, std::string> shell(const std::string& command) const {
     const int status = std::system(
         fmt::format("cd {}; PATH=" BUILD_DIR "/bin:$PATH; ({}) >said 2>&1", folder.path(), command).c_str());
-    std::ostringstream said;
-    said << std::ifstream(path("said")).rdbuf();
-    return {WEXITSTATUS(status), said.str()};
+    return {WEXITSTATUS(status), contents(path("said"))};
   }
 
   ScratchFolder folder;

@@ -15,10 +15,6 @@ struct ProcessLabel {
   std::string_view tid;
 };
 
-bool is_digit(unsigned char c) {
-  return c >= '0' && c <= '9';
-}
-
 template <typename Test>
 std::string_view take_while(std::string_view& text, Test test) {
   std::size_t count = 0;
@@ -33,14 +29,14 @@ std::string_view take_while(std::string_view& text, Test test) {
 std::optional<ProcessLabel> process_label(std::string_view text) {
   std::string_view rest = text.substr(1);
   ProcessLabel label;
-  label.host = take_while(rest, [](unsigned char c) {
-    return is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '.' || c == '-' || c == '_';
+  label.host = take_while(rest, [](char c) {
+    return is_digit(c) || (lower(c) >= 'a' && lower(c) <= 'z') || c == '.' || c == '-' || c == '_';
   });
   if (label.host.empty() || !rest.starts_with(':')) return std::nullopt;
   rest.remove_prefix(1);
   label.pid = take_while(rest, is_digit);
-  const std::string_view threads = take_while(
-      rest, [](unsigned char c) { return is_digit(c) || c == ':' || c == ' ' || c == 'a' || c == 'u'; });
+  const std::string_view threads =
+      take_while(rest, [](char c) { return is_digit(c) || c == ':' || c == ' ' || c == 'a' || c == 'u'; });
   if (label.pid.empty() || !rest.starts_with(']')) return std::nullopt;
   // A container's name may start with a digit, but a time or an address is no host.
   if (label.host.find_first_not_of("0123456789.") == kNone) return std::nullopt;

@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "analyzer/read/log/damage/labels.h"
 #include "analyzer/read/log/match.h"
 
 namespace inquest::logs {
@@ -114,9 +115,14 @@ std::string without_markup(std::string_view text) {
   return result;
 }
 
-bool lost_its_hash(std::string_view text) {
-  return !text.empty() && text[0] >= '0' && text[0] <= '9' &&
-         has<R"(^\d{1,3} +(0x[0-9a-fA-F]{6,16}( in( |$)| *$)|[\w:~]+ \(.*\) at \S+:\d+ *$))">(text);
+std::optional<std::string> with_lost_hash(std::string_view text) {
+  if (!contains(text, " 0x") && !contains(text, ") at ")) return std::nullopt;
+  Line unused;
+  const std::size_t labels = read_labels(text, unused);
+  const std::string_view frame = trimmed(text.substr(labels));
+  if (!has<R"(^\d{1,3} +(0x[0-9a-fA-F]{6,16}( in( |$)|$)|[\w:~]+ \(.*\) at \S+:\d+$))">(frame))
+    return std::nullopt;
+  return std::string(text.substr(0, labels)).append("#").append(frame);
 }
 
 bool is_fence(std::string_view text) {

@@ -1,9 +1,10 @@
 #include "analyzer/read/log/dialects/endings.h"
 
 #include <algorithm>
-#include <cctype>
 #include <csignal>
 #include <utility>
+
+#include "analyzer/case/ascii.h"
 
 namespace inquest::logs {
 
@@ -29,7 +30,6 @@ std::optional<int> signal_in(std::string_view text) {
       {"User defined signal 1", SIGUSR1},
       {"User defined signal 2", SIGUSR2},
   });
-  const auto lower = [](unsigned char byte) { return std::tolower(byte); };
   for (const auto& [start, signal] : kDescriptions) {
     if (std::ranges::equal(text.substr(0, start.size()), start, {}, lower, lower)) return signal;
   }

@@ -7,14 +7,13 @@
 #include "analyzer/case/launch.h"
 #include "analyzer/read/state/libraries.h"
 #include "analyzer/read/state/read_state.h"
+#include "tests/contents.h"
 
 namespace inquest {
 namespace {
 
 std::string sample(const std::string& name) {
-  std::ostringstream text;
-  text << std::ifstream(SOURCE_DIR "/tests/analyzer/read/state/samples/" + name).rdbuf();
-  return text.str();
+  return contents(SOURCE_DIR "/tests/analyzer/read/state/samples/" + name);
 }
 
 // "name=value" for each fact, in order of name.
