@@ -22,12 +22,12 @@ struct Fact {
 };
 
 // What is known about a process, a node or a job, by the names of fact_kinds.h. An absent fact is unknown,
-// which is never the same as false. Copies share their facts, so what ranks have in common is held once.
+// which is never the same as false. What ranks have in common is held once.
 class Facts {
  public:
   using Map = std::map<std::string, Fact, std::less<>>;
   using Entry = Map::value_type;
-  using Entries = std::vector<std::shared_ptr<Entry>>;
+  using Entries = std::vector<std::shared_ptr<const Entry>>;
 
   class Iterator {
    public:
@@ -60,6 +60,7 @@ class Facts {
   void set(std::string_view name, FactValue value, Evidence evidence = {});
   void set_if_unknown(std::string_view name, FactValue value, Evidence evidence = {});
 
+  // Valid until that fact is set again.
   [[nodiscard]] const Fact* find(std::string_view name) const;
   [[nodiscard]] Listing all() const { return {&entries_}; }
 

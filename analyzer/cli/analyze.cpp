@@ -93,9 +93,12 @@ int analyze(const AnalyzeOptions& options) {
   Case job = read_job(options.job, options.inputs, catalogue);
   name_frames(options.binaries, job);
   const Diagnosis& diagnosis = *new Diagnosis(diagnose(std::move(job), catalogue));
-  fmt::print("{}", options.format == "json"
-                       ? to_json(diagnosis)
-                       : to_text(diagnosis, options.full ? Detail::full : Detail::brief));
+  const auto print = [](std::string_view text) { fmt::print("{}", text); };
+  if (options.format == "json") {
+    write_json(diagnosis, print);
+  } else {
+    print(to_text(diagnosis, options.full ? Detail::full : Detail::brief));
+  }
   return 0;
 }
 

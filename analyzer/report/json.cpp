@@ -30,7 +30,7 @@ std::optional<std::string> hex(std::optional<std::uint64_t> address) {
 
 class Document : public JsonWriter {
  public:
-  explicit Document(const Diagnosis& diagnosis) : diagnosis_(diagnosis) {
+  Document(const Diagnosis& diagnosis, Take take) : JsonWriter(std::move(take)), diagnosis_(diagnosis) {
     object([&] {
       field("schema", 1);
       field("fingerprint", diagnosis.fingerprint);
@@ -231,8 +231,14 @@ class Document : public JsonWriter {
 
 }  // namespace
 
+void write_json(const Diagnosis& diagnosis, const std::function<void(std::string_view)>& take) {
+  Document(diagnosis, take).finish();
+}
+
 std::string to_json(const Diagnosis& diagnosis) {
-  return Document(diagnosis).take();
+  std::string text;
+  write_json(diagnosis, [&](std::string_view piece) { text += piece; });
+  return text;
 }
 
 }  // namespace inquest

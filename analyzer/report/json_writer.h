@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <concepts>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,6 +17,10 @@ namespace inquest {
 // than their diagnosis.
 class JsonWriter {
  public:
+  using Take = std::function<void(std::string_view)>;
+
+  explicit JsonWriter(Take take) : take_(std::move(take)) {}
+
   template <typename Fields>
   void object(Fields fields) {
     enclose('{', fields, '}');
@@ -78,7 +83,7 @@ class JsonWriter {
     list(values, [this](const Value& item) { value(item); });
   }
 
-  std::string take() { return std::move(text_ += '\n'); }
+  void finish() { take_(text_ += '\n'); }
 
  private:
   template <typename Items>
@@ -94,12 +99,17 @@ class JsonWriter {
   }
 
   void next_item() {
+    if (constexpr std::size_t kPiece = 256 << 10; text_.size() > kPiece) {
+      take_(text_);
+      text_.clear();
+    }
     if (!empty_) text_ += ',';
     text_ += line_;
     empty_ = false;
   }
 
-  std::string text_;
+  Take take_;
+  std::string text_;         // not yet taken
   std::string line_ = "\n";  // with its indentation
   bool empty_ = true;        // the innermost list or object, so far
 };

@@ -3,9 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "analyzer/read/record/stacks.h"
-#include "collector/store/by_id.h"
-
 namespace inquest::record {
 namespace {
 
@@ -78,184 +75,153 @@ std::vector<Sample> samples_of(const store::Timeline& row) {
   return samples;
 }
 
-// A process while its rows are being gathered.
-struct Draft {
-  Memory memory;
-  Activity activity;
-  std::vector<const store::Thread*> threads;
-  store::MaybeInteger tid_in_mpi;
-};
-
-class Reader {
- public:
-  explicit Reader(const store::Record& record)
-      : record_(record), stacks_(record), ids_(record.processes), drafts_(record.processes.size() + 1) {
-    for (const store::Thread& row : record.threads) {
-      Draft& draft = draft_of(row.process);
-      draft.threads.push_back(&row);
-      draft.memory.mappings_current = true;
-    }
-    read_memory();
-    read_calls();
-    read_activity();
-  }
-
-  std::vector<Process> finish(Origin origin) {
-    std::vector<Process> processes;
-    processes.reserve(record_.processes.size());
-    for (const store::Process& row : record_.processes)
-      processes.push_back(finish(row, drafts_[processes.size()], origin));
-    return processes;
-  }
-
- private:
-  // The last draft takes the rows that refer to nothing.
-  Draft& draft_of(store::Integer process) {
-    return drafts_[ids_.index(process).value_or(drafts_.size() - 1)];
-  }
-
-  void read_memory() {
-    Regions regions(record_.regions);
-    for (const store::MemoryMap& row : record_.memory_maps) regions.read(row, draft_of(row.process).memory);
-    for (const store::Allocation& row : record_.allocations) {
-      Memory& memory = draft_of(row.process).memory;
-      (row.freed ? memory.freed : memory.live)
-          .push_back({span_of(row.address, row.bytes), location_of(row.memory), narrowed<int>(row.gpu),
-                      row.call, stacks_.get(row.site), static_cast<std::uint64_t>(row.born), row.freed,
-                      stacks_.get(row.freed_site)});
-    }
-    for (const store::Pointer& row : record_.pointers) {
-      draft_of(row.process)
-          .memory.driver_answers.emplace_back(
-              row.address,
-              Allocation{span_of(row.start, row.bytes), location_of(row.memory), narrowed<int>(row.gpu)});
-    }
-    for (const store::Violation& row : record_.violations) {
-      draft_of(row.process)
-          .memory.violations.push_back({row.kind, static_cast<std::uint64_t>(row.address), row.other_address,
-                                        row.call.value_or(""), stacks_.get(row.site), row.work.value_or("")});
-    }
-    for (const store::FailedCopy& row : record_.failed_copies) {
-      draft_of(row.process)
-          .memory.failed_copies.push_back({static_cast<int>(row.error), row.time,
-                                           span_of(row.local, row.bytes), row.remote_pid,
-                                           span_of(row.remote, row.bytes)});
-    }
-  }
-
-  void read_calls() {
-    const store::ById calls(record_.calls);
-    std::vector<std::size_t> places;  // of each among its process's calls
-    for (const store::Call& row : record_.calls) {
-      Draft& draft = draft_of(row.process);
-      places.push_back(draft.activity.calls.size());
-      draft.activity.calls.push_back({row.name, stacks_.get(row.site), progress_of(row.progress),
-                                      row.communicator.value_or(""), row.sequence});
-      if (row.progress == "in_call" && !draft.tid_in_mpi) draft.tid_in_mpi = row.tid;
-    }
-    for (const store::Buffer& row : record_.buffers) {
-      const auto index = calls.index(row.call);
-      if (!index) continue;
-      const store::Call& call_row = record_.calls[*index];
-      Draft& draft = draft_of(call_row.process);
-      Call& call = draft.activity.calls[places[*index]];
-      call.transfers.push_back({row.receives != 0, narrowed<int>(row.peer), narrowed<int>(row.tag)});
-      if (!row.address || row.peer == Transfer::kNoProcess) continue;
-      draft.memory.buffers.push_back(
-          {.call = call.name,
-           .site = call.site,
-           .transfer = call.transfers.back(),
-           .progress = call.progress,
-           .address = static_cast<std::uint64_t>(*row.address),
-           .count = row.count,
-           .datatype = row.datatype.value_or(""),
-           .bytes = row.bytes,
-           .span = row.first && row.extent ? std::optional(span_of(*row.first, *row.extent)) : std::nullopt,
-           .communicator = call.communicator,
-           .memory_order = static_cast<std::uint64_t>(call_row.moment)});
-    }
-  }
-
-  void read_activity() {
-    for (const store::Communicator& row : record_.communicators) {
-      draft_of(row.process)
-          .activity.communicators.push_back(
-              {row.name.value_or(""), static_cast<int>(row.rank), row.collectives, stacks_.get(row.site)});
-    }
-    for (const store::CudaError& row : record_.cuda_errors) {
-      Activity& activity = draft_of(row.process).activity;
-      (row.which == "first"  ? activity.first_error
-       : row.which == "last" ? activity.last_error
-                             : activity.sticky_error) =
-          CudaError{static_cast<int>(row.code), row.call, stacks_.get(row.site), row.bytes,
-                    row.later_launches,         row.time};
-    }
-    for (const store::Launch& row : record_.launches)
-      draft_of(row.process).activity.kernels.push_back(row.kernel.value_or(""));
-    for (const store::KernelFault& row : record_.kernel_faults) {
-      draft_of(row.process).activity.kernel_fault = {row.exception, stacks_.get(row.site),
-                                                     row.block.value_or(""), row.first_thread.value_or(""),
-                                                     row.last_thread.value_or("")};
-    }
-    for (const store::Timeline& row : record_.timelines)
-      draft_of(row.process).activity.history = samples_of(row);
-  }
-
-  static State state_of(const store::Process& row, bool in_mpi) {
-    if (row.fate == "alive") return in_mpi ? State::waiting : State::running;
-    if (row.signal) return state_after(static_cast<int>(*row.signal));
-    if (row.fate == "mpi_abort" || (row.fate == "exit" && in_mpi)) return State::aborted;
-    return row.exit_status ? State::exited : State::killed;
-  }
-
-  void choose_stack(const Draft& draft, Process& process) const {
-    const auto standing = [&](const store::Thread* thread) {
-      return std::tuple(thread->failed == 0, thread->tid != draft.tid_in_mpi, thread->tid != process.id.pid);
-    };
-    const auto chosen = std::ranges::min_element(draft.threads, {}, standing);
-    for (const store::Thread* thread : draft.threads) {
-      if (thread == *chosen) {
-        process.stack = stacks_.of(*thread);
-      } else {
-        process.other_threads.push_back({thread->tid, thread->name, stacks_.of(*thread)});
-      }
-    }
-    // A process that was killed leaves only the place of its last call.
-    if (!process.stack && !draft.activity.calls.empty()) process.stack = draft.activity.calls.front().site;
-  }
-
-  Process finish(const store::Process& row, Draft& draft, Origin origin) const {
-    Process process{.id = {.pid = row.pid, .rank = narrowed<int>(row.rank)},
-                    .state = state_of(row, draft.tid_in_mpi.has_value()),
-                    .signal = narrowed<int>(row.signal),
-                    .signal_code = narrowed<int>(row.signal_code),
-                    .fault_address = row.fault_address,
-                    .exit_status = narrowed<int>(row.exit_status),
-                    .ended_at = row.fate == "alive" ? std::nullopt : std::optional(row.time),
-                    .origin = origin,
-                    .stack_origin = origin};
-    choose_stack(draft, process);
-
-    Memory& memory = draft.memory;
-    memory.allocations_complete = row.gpu_history_whole != 0;
-    std::ranges::sort(memory.live, {}, [](const Allocation& live) { return live.span.begin; });
-    std::ranges::stable_sort(memory.buffers, {}, &Buffer::progress);
-    draft.activity.stack_pointer = row.stack_pointer;
-    process.memory = std::move(memory);
-    process.activity = std::move(draft.activity);
-    return process;
-  }
-
-  const store::Record& record_;
-  Stacks stacks_;
-  store::ById<store::Process> ids_;
-  std::vector<Draft> drafts_;
-};
+State state_of(const store::Process& row, bool in_mpi) {
+  if (row.fate == "alive") return in_mpi ? State::waiting : State::running;
+  if (row.signal) return state_after(static_cast<int>(*row.signal));
+  if (row.fate == "mpi_abort" || (row.fate == "exit" && in_mpi)) return State::aborted;
+  return row.exit_status ? State::exited : State::killed;
+}
 
 }  // namespace
 
-std::vector<Process> read_processes(const store::Record& record, Origin origin) {
-  return Reader(record).finish(origin);
+Processes::Processes(const store::Record& record)
+    : record_(record), stacks_(record), ids_(record.processes), drafts_(record.processes.size() + 1) {
+  for (const store::Thread& row : record.threads) {
+    Draft& draft = draft_of(row.process);
+    draft.threads.push_back(&row);
+    draft.memory.mappings_current = true;
+  }
+  read_memory();
+  read_calls();
+  read_activity();
+}
+
+Processes::Draft& Processes::draft_of(store::Integer process) {
+  return drafts_[ids_.index(process).value_or(drafts_.size() - 1)];
+}
+
+void Processes::read_memory() {
+  Regions regions(record_.regions);
+  for (const store::MemoryMap& row : record_.memory_maps) regions.read(row, draft_of(row.process).memory);
+  for (const store::Allocation& row : record_.allocations) {
+    Memory& memory = draft_of(row.process).memory;
+    (row.freed ? memory.freed : memory.live)
+        .push_back({span_of(row.address, row.bytes), location_of(row.memory), narrowed<int>(row.gpu),
+                    row.call, stacks_.get(row.site), static_cast<std::uint64_t>(row.born), row.freed,
+                    stacks_.get(row.freed_site)});
+  }
+  for (const store::Pointer& row : record_.pointers) {
+    draft_of(row.process)
+        .memory.driver_answers.emplace_back(
+            row.address,
+            Allocation{span_of(row.start, row.bytes), location_of(row.memory), narrowed<int>(row.gpu)});
+  }
+  for (const store::Violation& row : record_.violations) {
+    draft_of(row.process)
+        .memory.violations.push_back({row.kind, static_cast<std::uint64_t>(row.address), row.other_address,
+                                      row.call.value_or(""), stacks_.get(row.site), row.work.value_or("")});
+  }
+  for (const store::FailedCopy& row : record_.failed_copies) {
+    draft_of(row.process)
+        .memory.failed_copies.push_back({static_cast<int>(row.error), row.time, span_of(row.local, row.bytes),
+                                         row.remote_pid, span_of(row.remote, row.bytes)});
+  }
+}
+
+void Processes::read_calls() {
+  const store::ById calls(record_.calls);
+  std::vector<std::size_t> places;  // of each among its process's calls
+  for (const store::Call& row : record_.calls) {
+    Draft& draft = draft_of(row.process);
+    places.push_back(draft.activity.calls.size());
+    draft.activity.calls.push_back({row.name, stacks_.get(row.site), progress_of(row.progress),
+                                    row.communicator.value_or(""), row.sequence});
+    if (row.progress == "in_call" && !draft.tid_in_mpi) draft.tid_in_mpi = row.tid;
+  }
+  for (const store::Buffer& row : record_.buffers) {
+    const auto index = calls.index(row.call);
+    if (!index) continue;
+    const store::Call& call_row = record_.calls[*index];
+    Draft& draft = draft_of(call_row.process);
+    Call& call = draft.activity.calls[places[*index]];
+    call.transfers.push_back({row.receives != 0, narrowed<int>(row.peer), narrowed<int>(row.tag)});
+    if (!row.address || row.peer == Transfer::kNoProcess) continue;
+    draft.memory.buffers.push_back(
+        {.call = call.name,
+         .site = call.site,
+         .transfer = call.transfers.back(),
+         .progress = call.progress,
+         .address = static_cast<std::uint64_t>(*row.address),
+         .count = row.count,
+         .datatype = row.datatype.value_or(""),
+         .bytes = row.bytes,
+         .span = row.first && row.extent ? std::optional(span_of(*row.first, *row.extent)) : std::nullopt,
+         .communicator = call.communicator,
+         .memory_order = static_cast<std::uint64_t>(call_row.moment)});
+  }
+}
+
+void Processes::read_activity() {
+  for (const store::Communicator& row : record_.communicators) {
+    draft_of(row.process)
+        .activity.communicators.push_back(
+            {row.name.value_or(""), static_cast<int>(row.rank), row.collectives, stacks_.get(row.site)});
+  }
+  for (const store::CudaError& row : record_.cuda_errors) {
+    Activity& activity = draft_of(row.process).activity;
+    (row.which == "first"  ? activity.first_error
+     : row.which == "last" ? activity.last_error
+                           : activity.sticky_error) = CudaError{
+        static_cast<int>(row.code), row.call, stacks_.get(row.site), row.bytes, row.later_launches, row.time};
+  }
+  for (const store::Launch& row : record_.launches)
+    draft_of(row.process).activity.kernels.push_back(row.kernel.value_or(""));
+  for (const store::KernelFault& row : record_.kernel_faults) {
+    draft_of(row.process).activity.kernel_fault = {row.exception, stacks_.get(row.site),
+                                                   row.block.value_or(""), row.first_thread.value_or(""),
+                                                   row.last_thread.value_or("")};
+  }
+  for (const store::Timeline& row : record_.timelines)
+    draft_of(row.process).activity.history = samples_of(row);
+}
+
+void Processes::choose_stack(const Draft& draft, Process& process) const {
+  const auto standing = [&](const store::Thread* thread) {
+    return std::tuple(thread->failed == 0, thread->tid != draft.tid_in_mpi, thread->tid != process.id.pid);
+  };
+  const auto chosen = std::ranges::min_element(draft.threads, {}, standing);
+  for (const store::Thread* thread : draft.threads) {
+    if (thread == *chosen) {
+      process.stack = stacks_.of(*thread);
+    } else {
+      process.other_threads.push_back({thread->tid, thread->name, stacks_.of(*thread)});
+    }
+  }
+  // A process that was killed leaves only the place of its last call.
+  if (!process.stack && !draft.activity.calls.empty()) process.stack = draft.activity.calls.front().site;
+}
+
+Process Processes::take(const store::Process& row, Origin origin) {
+  Draft& draft = drafts_[&row - record_.processes.data()];
+  Process process{.id = {.pid = row.pid, .rank = narrowed<int>(row.rank)},
+                  .state = state_of(row, draft.tid_in_mpi.has_value()),
+                  .signal = narrowed<int>(row.signal),
+                  .signal_code = narrowed<int>(row.signal_code),
+                  .fault_address = row.fault_address,
+                  .exit_status = narrowed<int>(row.exit_status),
+                  .ended_at = row.fate == "alive" ? std::nullopt : std::optional(row.time),
+                  .origin = origin,
+                  .stack_origin = origin};
+  choose_stack(draft, process);
+
+  Memory& memory = draft.memory;
+  memory.allocations_complete = row.gpu_history_whole != 0;
+  std::ranges::sort(memory.live, {}, [](const Allocation& live) { return live.span.begin; });
+  std::ranges::stable_sort(memory.buffers, {}, &Buffer::progress);
+  draft.activity.stack_pointer = row.stack_pointer;
+  process.memory = std::move(memory);
+  process.activity = std::move(draft.activity);
+  return process;
 }
 
 }  // namespace inquest::record

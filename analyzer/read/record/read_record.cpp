@@ -3,21 +3,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <set>
 #include <unordered_map>
 #include <utility>
 
-#include "analyzer/case/ascii.h"
-#include "analyzer/case/fact_kinds.h"
-#include "analyzer/case/launch.h"
+#include "analyzer/case/work_ahead.h"
 #include "analyzer/read/record/nodes.h"
 #include "analyzer/read/record/processes.h"
+#include "analyzer/read/record/row_facts.h"
 #include "analyzer/read/record/traits.h"
-#include "analyzer/read/state/gpu_support.h"
 #include "analyzer/read/state/libraries.h"
-#include "analyzer/read/state/mpi_identity.h"
-#include "analyzer/read/state/read_state.h"
 #include "analyzer/read/state/variables.h"
 #include "collector/store/by_id.h"
 
@@ -25,176 +20,13 @@ namespace inquest {
 namespace {
 
 using record::ProcessRows;
-using state::text_of;
-
-// A later format may have values that this one does not know.
-void set_if_valid(Facts& facts, std::string_view name, const std::string& value, const Evidence& evidence) {
-  if (find_fact_kind(name)->accepts(value)) facts.set(name, value, evidence);
-}
-
-// The exit status after a fatal error holds the error's class, by each family's own numbers.
-std::string error_class(int status, bool open_mpi) {
-  constexpr std::array kShared = {"other", "buffer", "count", "type", "tag", "comm", "rank"};
-  const int number = open_mpi ? status : status & 0x7f;
-  // Both also exit with 1 when they give up for other reasons.
-  if (number >= 2 && number < std::ssize(kShared)) return kShared.at(number);
-  return number == (open_mpi ? 15 : 14)  ? "truncate"
-         : number == (open_mpi ? 8 : 7)  ? "root"
-         : number == (open_mpi ? 10 : 9) ? "op"
-                                         : "other";
-}
-
-void note_end(const ProcessRows& rows, Process& process) {
-  const store::Process& row = *rows.process;
-  Facts& facts = process.facts;
-  const Evidence evidence{.origin = process.origin};
-  facts.set("process.recorded", true, evidence);
-  facts.set("requests.open", row.open_requests, evidence);
-  set_if_valid(facts, "mpi.phase", row.mpi_phase, evidence);
-  set_if_valid(facts, "fault.access", row.fault_access.value_or(""), evidence);
-  if (process.activity) {
-    const std::vector<Call>& calls = process.activity->calls;
-    const auto current = std::ranges::find(calls, Progress::in_call, &Call::progress);
-    if (current != calls.end()) facts.set("mpi.call", current->name, evidence);
-  }
-  if (row.fate == "alive") return;
-  const bool mpi_error = row.fate == "exit" && !row.signal && process.state == State::aborted;
-  set_if_valid(facts, "process.ending",
-               mpi_error                              ? "mpi_error"
-               : row.signal && row.fate != "vanished" ? "signal"
-                                                      : row.fate,
-               evidence);
-  facts.set("process.stuck", row.stuck != 0, evidence);
-  if (mpi_error && row.mpi_phase == "running") {
-    const bool open_mpi = rows.program->mpi_version.value_or("").find("Open MPI") != std::string::npos;
-    facts.set("mpi.error_class", error_class(process.exit_status.value_or(0), open_mpi), evidence);
-  }
-  if (row.exception_type) {
-    const std::string message = row.exception_message.value_or("");
-    facts.set("process.exception", *row.exception_type,
-              {*row.exception_type + (message.empty() ? "" : ": " + message), process.origin, "exception"});
-    // As the C++ library prints it, for the signatures that know an exception by its text.
-    process.messages.push_back({fmt::format("terminate called after throwing an instance of '{}' what(): {}",
-                                            *row.exception_type, message),
-                                process.origin});
-  }
-}
-
-void note_program(const store::Program& row, Origin origin, Facts& facts) {
-  if (row.mpi_version) read_probe_output(*row.mpi_version, origin, facts);
-  if (row.mpi_library) facts.set_if_unknown("mpi.library", *row.mpi_library, {*row.mpi_library, origin});
-}
-
-void note_gpu_support_of(const store::Process& row, const Facts& node, Process& process) {
-  Facts& facts = process.facts;
-  const std::string vendor = text_of(node, "mpi.vendor");
-  const bool switched_off = vendor == "mpich" && as_flag(text_of(facts, "env.MPIR_CVAR_ENABLE_GPU")) == false;
-  // MPICH's answer follows its switch, Open MPI 4's only its build, and MVAPICH's is always yes.
-  if (row.mpi_cuda_support && !node.find("mpi.gpu_built") &&
-      ((vendor == "mpich" && !switched_off) || *row.mpi_cuda_support != 0)) {
-    note_gpu_support({.built = *row.mpi_cuda_support != 0}, process.origin, node, facts);
-  }
-  const Facts& build = facts.find("mpi.gpu_built") ? facts : node;
-  if (!node.find("mpi.gpu_enabled") && text_of(build, "mpi.gpu_built") != "false")
-    note_gpu_switches(node, facts);
-  // A record knows that a variable is unset, and these two switches are off by default.
-  const std::string name = vendor == "cray" ? "MPICH_GPU_SUPPORT_ENABLED" : "MV2_USE_CUDA";
-  if ((vendor == "cray" || (vendor == "mvapich" && text_of(node, "mpi.version").starts_with("2."))) &&
-      !facts.find("env." + name)) {
-    note_gpu_support({.enabled = false, .setting = name + " is not set"}, process.origin, node, facts);
-  }
-}
-
-// One line tells all there is to know of the MPI.
-void describe_mpi_once(Facts& facts) {
-  const Fact* vendor = facts.find("mpi.vendor");
-  if (!vendor) return;
-  const Fact* built = facts.find("mpi.gpu_built");
-  const Evidence evidence =
-      built ? built->evidence
-            : Evidence{text_of(facts, "mpi.version") +
-                           (facts.find("mpi.library") ? ", " + text_of(facts, "mpi.library") : ""),
-                       vendor->evidence.origin,
-                       std::string(find_fact_kind("mpi.vendor")->label_of(text_of(facts, "mpi.vendor")))};
-  for (const char* name : {"mpi.vendor", "mpi.version"}) {
-    if (const Fact* fact = facts.find(name)) facts.set(name, fact->value, evidence);
-  }
-}
-
-void note_driver_versions(Facts& facts) {
-  const std::string library = text_of(facts, "gpu.library_version");
-  const std::string module = text_of(facts, "gpu.driver_version");
-  if (library.empty() || module.empty()) return;
-  facts.set("gpu.library_mismatch", library != module,
-            {fmt::format("libcuda is {}, and the kernel module {}", library, module),
-             facts.find("gpu.driver_version")->evidence.origin, "driver"});
-}
-
-void note_launcher(const Command& command, const Process& process, const Facts& node, Facts& job) {
-  constexpr std::array<std::pair<const char*, const char*>, 5> kLaunchers = {
-      {{"env.JSM_NAMESPACE_SIZE", "jsrun"},
-       {"env.OMPI_COMM_WORLD_RANK", "openmpi"},
-       {"env.MPI_LOCALRANKID", "hydra"},
-       {"env.FLUX_TASK_RANK", "flux"},
-       {"env.SLURM_STEP_ID", "srun"}}};
-  for (const auto& [variable, launcher] : kLaunchers) {
-    if (process.facts.find(variable)) return job.set("job.launcher", launcher, {.origin = process.origin});
-  }
-  if (const std::string kind = Launch(command).kind(text_of(node, "mpi.vendor")); !kind.empty())
-    job.set("job.launcher", kind, {.origin = process.origin});
-}
-
-void note_launch(const store::Node& node, const ProcessRows& rows, const Process& process,
-                 const Facts& node_facts, Case& job) {
-  const auto is_known = [&](const char* name) { return job.facts.find(name) != nullptr; };
-  if (!job.commands.empty() &&
-      std::ranges::all_of(std::array{"job.ranks", "job.program", "job.launcher", "job.nodes"}, is_known))
-    return;
-  const store::Process& row = *rows.process;
-  const Command& own_command = rows.program->command;
-  const Evidence evidence{.origin = process.origin};
-  if (row.ranks) job.facts.set_if_unknown("job.ranks", *row.ranks, evidence);
-  if (!own_command.empty()) job.facts.set_if_unknown("job.program", own_command[0], evidence);
-  const Command& command = node.command.empty() && !row.rank ? own_command : node.command;
-  if (!command.empty() && job.commands.empty()) job.commands.push_back(command);
-  if (!is_known("job.launcher")) note_launcher(command, process, node_facts, job.facts);
-  // Under another launcher, a step is only that of its daemons.
-  const bool in_own_step = text_of(job.facts, "job.launcher") == "srun";
-  for (const char* variable : {"env.OMPI_MCA_orte_num_nodes", "env.OMPI_MCA_num_nodes", "env.FLUX_JOB_NNODES",
-                               in_own_step ? "env.SLURM_STEP_NUM_NODES" : ""}) {
-    if (const auto nodes = whole_number(text_of(process.facts, variable)))
-      job.facts.set_if_unknown("job.nodes", *nodes, evidence);
-  }
-  const std::string local = text_of(process.facts, "env.MPI_LOCALNRANKS") +
-                            text_of(process.facts, "env.OMPI_COMM_WORLD_LOCAL_SIZE");
-  if (row.ranks.value_or(1) == 1 || local == std::to_string(row.ranks.value_or(1)))
-    job.facts.set_if_unknown("job.nodes", 1, evidence);
-}
-
-void warn_once(std::string warning, Case& job) {
-  if (std::ranges::count(job.warnings, warning) == 0) job.warnings.push_back(std::move(warning));
-}
-
-// The wrappers see nothing if the MPI, or a profiling tool, is ahead of them.
-void note_observed(const store::Process& row, const Facts& node, Process& process, Case& job) {
-  const auto is_mpi = [](const Frame& frame) {
-    return frame.function.starts_with("MPI_") || frame.function.starts_with("PMPI_");
-  };
-  if (row.mpi_phase == "none" && std::ranges::none_of(process.frames(), is_mpi)) return;
-  process.facts.set("mpi.observed", row.mpi_phase != "none", {.origin = process.origin});
-  if (row.mpi_phase != "none") return;
-  warn_once(fmt::format("The MPI calls were not observed, so the buffers are unknown. Load Inquest first: "
-                        "LD_PRELOAD=libinquest.so:{}",
-                        node.find("mpi.library") ? text_of(node, "mpi.library") : "libmpi.so"),
-            job);
-}
 
 void warn_of_nameless_frames(const store::Record& record, Case& job) {
   std::set<store::MaybeInteger> on_stacks;
   for (const store::Frame& frame : record.frames) on_stacks.insert(frame.module);
   for (const store::Module& module : record.modules) {
     if (module.problem && on_stacks.contains(module.id))
-      warn_once(fmt::format("Frames in {} have no names: {}", module.path, *module.problem), job);
+      record::warn_once(fmt::format("Frames in {} have no names: {}", module.path, *module.problem), job);
   }
 }
 
@@ -203,57 +35,84 @@ bool has_record_of(const Case& job, const std::string& host, const store::Proces
       job.processes, [&](const Process& known) { return known.id.pid == row.pid && known.id.host == host; });
 }
 
-class RecordReader {
+// Of one node of a record, which may have thousands.
+struct NodeRows {
+  const store::Node* node;
+  std::vector<const store::Process*> processes;
+  std::vector<const store::Probe*> probes;
+};
+
+std::vector<NodeRows> rows_by_node(const store::Record& record) {
+  std::vector<NodeRows> nodes;
+  // A process belongs to one node, even where two rows claim the same number.
+  std::unordered_map<store::Integer, std::size_t> places;
+  for (const store::Node& node : record.nodes) {
+    places.try_emplace(node.id, nodes.size());
+    nodes.push_back({&node});
+  }
+  const auto deal = [&](const auto& rows, auto NodeRows::* list) {
+    for (const auto& row : rows) {
+      if (const auto place = places.find(row.node); place != places.end())
+        (nodes[place->second].*list).push_back(&row);
+    }
+  };
+  deal(record.processes, &NodeRows::processes);
+  deal(record.probes, &NodeRows::probes);
+  return nodes;
+}
+
+// What the nodes of a record have in common.
+struct Shared {
+  Origin origin;
+  store::ById<store::Program> programs;
+  store::ById<store::Variable> variables;
+  record::Processes processes;
+};
+
+class NodeReader {
  public:
-  RecordReader(const store::Record& record, Origin origin, Case& job)
-      : record_(record),
-        origin_(origin),
-        job_(job),
-        programs_(record.programs),
-        variables_(record.variables),
-        processes_(record::read_processes(record, origin)) {
-    for (const store::Process& row : record.processes) by_node_[row.node].processes.push_back(&row);
-    for (const store::Probe& row : record.probes) by_node_[row.node].probes.push_back(&row);
+  NodeReader(Shared& shared, Case& job) : shared_(shared), origin_(shared.origin), job_(job) {
     for (const Node& node : job.nodes) hosts_.emplace(node.host, hosts_.size());
-    if (job.processes.empty()) job.processes.reserve(processes_.size());
   }
 
-  void add(const store::Node& node) {
+  void add_all(std::span<NodeRows> nodes) {
+    std::size_t count = 0;
+    for (const NodeRows& own : nodes) count += own.processes.size();
+    if (job_.processes.empty()) job_.processes.reserve(count);
+    for (NodeRows& own : nodes) {
+      if (own.node->reason == "silent") {
+        job_.silent_hosts.push_back(own.node->host);
+      } else {
+        add(*own.node, own);
+      }
+    }
+  }
+
+ private:
+  void add(const store::Node& node, NodeRows& own) {
     const auto [place, is_new] = hosts_.try_emplace(node.host, job_.nodes.size());
     if (is_new) job_.nodes.push_back({.host = node.host, .started = node.started});
     Node& entry = job_.nodes[place->second];
     Facts& facts = entry.facts;
-    set_if_valid(facts, "record.reason", node.reason,
-                 {node.reason == "hang" ? "no rank made progress for as long as --hang-timeout allows" : "",
-                  origin_, node.reason});
-
-    // A process belongs to one node, even where two rows claim the same number.
-    NodeRows own = std::exchange(by_node_[node.id], {});
+    record::note_reason(node, origin_, facts);
     if (!is_new)
       std::erase_if(own.processes,
                     [&](const store::Process* row) { return has_record_of(job_, node.host, *row); });
     const std::vector<ProcessRows> rows = add_processes(own.processes, entry);
     const std::span added = std::span(job_.processes).last(rows.size());
     record::read_probes(node, own.probes, added, origin_, facts, job_);
-    describe_mpi_once(facts);
-    note_driver_versions(facts);
+    record::describe_mpi_once(facts);
+    record::note_driver_versions(facts);
     if (is_new) record::note_traits(node, own.probes, rows, added, entry);
     for (std::size_t index = 0; index < rows.size(); ++index) {
-      note_gpu_support_of(*rows[index].process, facts, added[index]);
-      note_launch(node, rows[index], added[index], facts, job_);
-      note_observed(*rows[index].process, facts, added[index], job_);
+      record::note_gpu_support_of(*rows[index].process, facts, added[index]);
+      record::note_launch(node, rows[index], added[index], facts, job_);
+      record::note_observed(*rows[index].process, facts, added[index], job_);
     }
   }
 
- private:
-  // Of one node of a record, which may have thousands.
-  struct NodeRows {
-    std::vector<const store::Process*> processes;
-    std::vector<const store::Probe*> probes;
-  };
-
   void note_variable(store::Integer id, Facts& facts) const {
-    const store::Variable* row = variables_.find(id);
+    const store::Variable* row = shared_.variables.find(id);
     if (!row || row->name.empty()) return;
     Evidence evidence{row->name + '=' + row->value, origin_};
     state::note_job_id(row->name, row->value, evidence, facts);
@@ -289,18 +148,18 @@ class RecordReader {
     for (const store::Process* row : own) {
       if (row->mpi_started)
         node.mpi_started = std::min(*row->mpi_started, node.mpi_started.value_or(*row->mpi_started));
-      const store::Program* program = programs_.find(row->program);
+      const store::Program* program = shared_.programs.find(row->program);
       rows.push_back({row, program ? program : &unknown});
-      Process& process = job_.processes.emplace_back(std::move(processes_[row - record_.processes.data()]));
+      Process& process = job_.processes.emplace_back(shared_.processes.take(*row, origin_));
       process.id.host = node.host;
       process.facts = environment;
       for (const store::Integer id : row->variables) {
         if (!std::ranges::binary_search(common, id)) note_variable(id, process.facts);
       }
-      note_end(rows.back(), process);
+      record::note_end(rows.back(), process);
       // The ranks of a node load the same libraries, unless one failed before it got that far.
       if (rows.size() == 1 || process.state < State::killed) {
-        if (programs.insert(program).second) note_program(*rows.back().program, origin_, node.facts);
+        if (programs.insert(program).second) record::note_program(*rows.back().program, origin_, node.facts);
         note_libraries(process, node.facts);
       }
     }
@@ -316,26 +175,36 @@ class RecordReader {
     }
   }
 
-  const store::Record& record_;
+  Shared& shared_;
   Origin origin_;
   Case& job_;
-  store::ById<store::Program> programs_;
-  store::ById<store::Variable> variables_;
-  std::vector<Process> processes_;
-  std::unordered_map<store::Integer, NodeRows> by_node_;
   std::unordered_map<std::string, std::size_t> hosts_;  // with their places in Case::nodes
   std::set<const std::string*> libraries_;              // of this node, so far
 };
 
+bool has_only_new_hosts(const store::Record& record, const Case& job) {
+  std::set<std::string_view> hosts;
+  for (const Node& node : job.nodes) hosts.insert(node.host);
+  return std::ranges::all_of(record.nodes,
+                             [&](const store::Node& node) { return hosts.insert(node.host).second; });
+}
+
 void read_into(const store::Record& record, Origin origin, Case& into) {
-  RecordReader reader(record, origin, into);
-  for (const store::Node& node : record.nodes) {
-    if (node.reason == "silent") {
-      into.silent_hosts.push_back(node.host);
-    } else {
-      reader.add(node);
-    }
-  }
+  constexpr std::size_t kBatch = 16;
+  Shared shared{origin, store::ById(record.programs), store::ById(record.variables),
+                record::Processes(record)};
+  std::vector<NodeRows> rows = rows_by_node(record);
+  const std::span nodes(rows);
+  const std::size_t batches =
+      nodes.size() >= kBatch && has_only_new_hosts(record, into) ? nodes.size() / kBatch : 0;
+  if (batches > 0) into.processes.reserve(into.processes.size() + record.processes.size());
+  const auto read_batch = [&](std::size_t batch) {
+    Case part;
+    NodeReader(shared, part).add_all(nodes.subspan(batch * kBatch, kBatch));
+    return part;
+  };
+  work_ahead(batches, read_batch, [&](std::size_t, std::future<Case>& part) { join(part.get(), into); });
+  NodeReader(shared, into).add_all(nodes.subspan(batches * kBatch));
   warn_of_nameless_frames(record, into);
 }
 
@@ -364,7 +233,7 @@ void join(Case part, Case& into) {
   if (into.commands.empty()) into.commands = std::move(part.commands);
   for (const auto& [name, fact] : part.facts.all())
     into.facts.set_if_unknown(name, fact.value, fact.evidence);
-  for (std::string& warning : part.warnings) warn_once(std::move(warning), into);
+  for (std::string& warning : part.warnings) record::warn_once(std::move(warning), into);
 }
 
 }  // namespace inquest
