@@ -44,13 +44,14 @@ LinePatterns::Id LinePatterns::add(const std::string& pattern, Kind kind) {
   auto added = std::make_unique<Pattern>();
   added->text = pattern;
   added->kind = kind;
-  const PatternOutline outline = outline_of(pattern);
+  PatternOutline outline = outline_of(pattern);
   if (!outline.surely_valid && !added->compile().ok()) throw std::invalid_argument(added->regex->error());
   const auto id = static_cast<Id>(patterns_.size());
   patterns_.push_back(std::move(added));
   for (const std::string& literal : outline.literals)
     literals_.add(literal, id << 2 | (outline.also.empty() ? kBoth : kFirst));
   for (const std::string& literal : outline.also) literals_.add(literal, id << 2 | kSecond);
+  patterns_.back()->literals = std::move(outline.literals);
   return ids[patterns_.back()->text] = id;
 }
 
@@ -58,9 +59,10 @@ const RE2& LinePatterns::regex(Id id) const {
   return patterns_.at(id)->compile();
 }
 
-std::vector<std::string> LinePatterns::literals(Id id) const {
+const std::vector<std::string>& LinePatterns::literals(Id id) const {
   // A healthy log may name a topic on every line.
-  return outline_of(kind(id) == Kind::topic ? kFailure : patterns_.at(id)->text).literals;
+  static const PatternOutline failure = outline_of(kFailure);
+  return kind(id) == Kind::topic ? failure.literals : patterns_.at(id)->literals;
 }
 
 std::vector<LinePatterns::Id> LinePatterns::matches(std::string_view message) const {

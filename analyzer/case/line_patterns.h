@@ -37,12 +37,13 @@ class LinePatterns {
   [[nodiscard]] std::size_t size() const { return patterns_.size(); }
 
   // Every message that matches the pattern contains one of these, apart from ASCII case. One may be empty.
-  [[nodiscard]] std::vector<std::string> literals(Id id) const;
+  [[nodiscard]] const std::vector<std::string>& literals(Id id) const;
 
  private:
   struct Pattern {
     std::string text;
     Kind kind = Kind::plain;
+    std::vector<std::string> literals;
     std::once_flag compiled;
     std::unique_ptr<RE2> regex;
 

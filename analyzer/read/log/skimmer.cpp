@@ -72,15 +72,27 @@ void Skimmer::read_sieved(std::string_view text, const std::vector<Sieve::Hit>& 
   renew_sieve(text);
 }
 
-void Skimmer::renew_sieve(std::string_view text) {
+void Skimmer::order_sieve(std::string_view text) {
   if (sieve_version_ == reader_.triggers_version() || text.size() < kSample / 8) return;
-  sieve_ = Sieve::build(reader_.triggers(text.substr(0, kSample), Patterns::all), text.substr(0, kSample));
-  sieve_of_numbers_.reset();
+  const std::string_view sample = text.substr(0, kSample);
+  // Where no thread can be had, the work is deferred.
+  next_sieve_ = std::async(std::launch::async | std::launch::deferred, Sieve::build,
+                           reader_.triggers(sample, Patterns::all), std::string(sample));
   sieve_version_ = reader_.triggers_version();
 }
 
+void Skimmer::renew_sieve(std::string_view text) {
+  order_sieve(text);
+  if (!next_sieve_.valid()) return;
+  sieve_ = next_sieve_.get();
+  sieve_of_numbers_.reset();
+}
+
 void Skimmer::read(std::string_view text) {
-  if (bytes_read_in_full_ == 0) reader_.preview(text.substr(0, kSample));
+  if (bytes_read_in_full_ == 0) {
+    reader_.preview(text.substr(0, kSample));
+    if (text.size() > kReadInFull) order_sieve(text.substr(kReadInFull));
+  }
   while (!text.empty()) {
     if (bytes_read_in_full_ >= kReadInFull) renew_sieve(text);
     if (sieve_) {

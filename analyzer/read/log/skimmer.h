@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <future>
 #include <memory>
 #include <optional>
 #include <string_view>
@@ -28,6 +29,8 @@ class Skimmer {
   void read_sieved(std::string_view text, const std::vector<Sieve::Hit>& hits);
 
  private:
+  // Both take the text that the sieve will be used on.
+  void order_sieve(std::string_view text);
   void renew_sieve(std::string_view text);
   // Returns the line.
   std::string_view read_line(std::string_view& text);
@@ -39,6 +42,7 @@ class Skimmer {
   std::uint64_t bytes_read_in_full_ = 0;
   std::optional<std::size_t> sieve_version_;  // of the reader's triggers
   std::shared_ptr<const Sieve> sieve_;
+  std::future<std::unique_ptr<Sieve>> next_sieve_;
   Floods floods_;
   std::unique_ptr<const Sieve> sieve_of_numbers_;  // for the lines in which a number may matter
 };
