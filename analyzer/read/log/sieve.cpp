@@ -44,19 +44,23 @@ std::uint8_t bit_of(std::uint32_t group) {
 // A bit for each row of a page in which some group's slot is marked. Reads two bytes past the page.
 VECTORISED std::uint64_t suspect_rows(const char* page, const std::uint8_t* marks) {
   using Lanes [[gnu::vector_size(kRow)]] = std::uint32_t;
-  alignas(kRow) std::array<std::uint32_t, kPage / 2> slots;
+  // Loads are what limits this, so each fetches two slots.
+  alignas(kRow) std::array<std::uint64_t, kPage / kGroup> slots;
 #pragma GCC unroll 8
   for (std::size_t half = 0; half < 2 * kPage / kRow; ++half) {
     Lanes groups;
     std::memcpy(&groups, page + (half / 2 * kRow) + (half % 2 * 2), kRow);
     groups = (groups & kFold) * kFactor >> (32 - kHashBits);
-    std::memcpy(&slots[half * kLanes], &groups, kRow);
+    std::memcpy(&slots[half * kLanes / 2], &groups, kRow);
   }
   std::uint64_t rows = 0;
   for (std::size_t row = 0; row < kPage / kRow; ++row) {
     std::uint8_t any = 0;
 #pragma GCC unroll 16
-    for (std::size_t group = 0; group < 2 * kLanes; ++group) any |= marks[slots[(row * 2 * kLanes) + group]];
+    for (std::size_t pair = 0; pair < kLanes; ++pair) {
+      const std::uint64_t two = slots[(row * kLanes) + pair];
+      any |= marks[two & 0xFFFFFFFF] | marks[two >> 32];
+    }
     rows |= static_cast<std::uint64_t>(any != 0) << row;
   }
   return rows;
