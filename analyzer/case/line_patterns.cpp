@@ -1,6 +1,7 @@
 #include "analyzer/case/line_patterns.h"
 
 #include <algorithm>
+#include <optional>
 #include <stdexcept>
 
 #include "analyzer/case/pattern_outline.h"
@@ -25,6 +26,22 @@ bool tells_of_failure(std::string_view message) {
   // A frame reports nothing, though its function may be called Error or abort.
   static const RE2 frame(R"(^((frame )?#\d+:? |\[ ?\d+\] /))");
   return RE2::PartialMatch(message, failure) && !RE2::PartialMatch(message, frame);
+}
+
+// "max CUDA error = 2.4e-07" compares two results, and its 2 is no code. Gives the message with another word
+// for each such "error"; nothing if there is none. An address, a version and a size are no measurements.
+std::optional<std::string> without_measurements(std::string_view message) {
+  static const RE2 measured(
+      R"((?i)(fatal)?\]? (error)[ :=(]+[-+]?(?:\d*\.\d+(?:[ed][-+]?\d+)?|\d+e[-+]\d+)(\.\d| ?[KMGT]i?B\b)?)",
+      RE2::Latin1);
+  std::optional<std::string> reworded;
+  re2::StringPiece rest(message.data(), message.size());
+  for (re2::StringPiece fatal, word, more; RE2::FindAndConsume(&rest, measured, &fatal, &word, &more);) {
+    if (!fatal.empty() || !more.empty()) continue;
+    if (!reworded) reworded.emplace(message);
+    reworded->replace(word.data() - message.data(), word.size(), "delta");
+  }
+  return reworded;
 }
 
 }  // namespace
@@ -75,6 +92,8 @@ std::vector<LinePatterns::Id> LinePatterns::matches(std::string_view message) co
     if (met != kBoth || (kind(id) == Kind::topic && !tells_of_failure(message))) continue;
     if (RE2::PartialMatch(message, regex(id))) found.push_back(id);
   }
+  if (const auto reworded = found.empty() ? std::nullopt : without_measurements(message))
+    return matches(*reworded);
   return found;
 }
 

@@ -274,7 +274,8 @@ TEST(LinePatterns, FindWhatTheirExpressionsDoWhicheverWordsAreOptional) {
   LinePatterns patterns;
   for (const char* pattern : {"alpha.*beta", "alpha.*beta|gamma", "gamma|alpha.*beta", "(alpha.*beta)?gamma",
                               "(alpha.*beta)*gamma.*", "(alpha.*beta)+.*gamma", "(alpha|x).*(beta|gamma)",
-                              "(alpha.*beta|gamma.*beta).*alpha", "(?i)ALPHA (beta|gamma)? ?alpha"})
+                              "(alpha.*beta|gamma.*beta).*alpha", "(?i)ALPHA (beta|gamma)? ?alpha",
+                              "(ALPHA|[Aa]lpha|beta) (BETA|beta)"})
     patterns.add(pattern);
   const Texts words = {"", "alpha ", "beta ", "gamma ", "x "};
   for (std::size_t choice = 0; choice < 125; ++choice) {
@@ -285,6 +286,20 @@ TEST(LinePatterns, FindWhatTheirExpressionsDoWhicheverWordsAreOptional) {
     }
     EXPECT_EQ(patterns.matches(text), expected) << text;
   }
+}
+
+TEST(LinePatterns, AMeasuredErrorIsNoCodeAndNoFailure) {
+  LinePatterns patterns;
+  patterns.add(R"(CUDA error[ :=]+35\b)");
+  patterns.add("gpu", LinePatterns::Kind::topic);
+  for (const char* text : {"max CUDA error: 35.2", "CUDA error = 35.0D-07 at step 4",
+                           "L2 error: 1e-3 on GPU 0", "GPU error: .5, CUDA error: 35.1"})
+    EXPECT_THAT(patterns.matches(text), testing::IsEmpty()) << text;
+  for (const char* text :
+       {"CUDA error 35.", "CUDA error: 35. Giving up", "GPU error: 4.00 GiB were asked for",
+        "GPU fatal error: 0.5 is too small", "GPU error: 10.0.0.1 is down",
+        "rounding error 0.1, then CUDA error 35", "GPU error: 0.1, so the check failed"})
+    EXPECT_THAT(patterns.matches(text), testing::SizeIs(1)) << text;
 }
 
 }  // namespace
