@@ -34,13 +34,35 @@ void LiteralSet::add(std::string_view literal, Tag tag) {
     entry.mask = entry.mask << 8 | 0xFF;
   }
   const bool is_hashed = literal.size() >= kTail - 1;
-  entry.next =
-      std::exchange(is_hashed ? buckets_[hash_of(entry.tail, kBucketBits)] : too_short_, entries_.size());
+  std::uint32_t& bucket = is_hashed ? buckets_[hash_of(entry.tail, kBucketBits)] : too_short_;
+  // Dozens of patterns ask for "error", which is then compared once.
+  for (std::uint32_t link = bucket; link != 0; link = entries_[link - 1].next) {
+    const std::string& other = literals_[link - 1];
+    if (entries_[link - 1].tail != entry.tail || other.size() != literal.size() ||
+        !ends_at(literal, literal.size(), other))
+      continue;
+    entry.twin = std::exchange(entries_[link - 1].twin, entries_.size());
+    return;
+  }
+  entry.next = std::exchange(bucket, entries_.size());
   // One that is a byte too short passes the filter after any byte.
   for (std::uint64_t before = 0; is_hashed && before < (literal.size() < kTail ? 256 : 1); ++before) {
     if (literal.size() < kTail && (before & 0x20) == 0 && before != 0) continue;
     const std::uint32_t bit = hash_of(entry.tail | before << 24, kFilterBits);
     filter_[bit / 64] |= std::uint64_t{1} << bit % 64;
+  }
+}
+
+void LiteralSet::collect(std::uint32_t link, std::uint64_t window, std::string_view text, std::size_t end,
+                         std::vector<Tag>& found) const {
+  for (; link != 0; link = entries_[link - 1].next) {
+    const Entry& entry = entries_[link - 1];
+    // The empty literal counts once.
+    if ((window & entry.mask) != entry.tail || (entry.mask == 0 && end > 0) ||
+        !ends_at(text, end, literals_[link - 1]))
+      continue;
+    for (std::uint32_t twin = link; twin != 0; twin = entries_[twin - 1].twin)
+      found.push_back(entries_[twin - 1].tag);
   }
 }
 
@@ -53,24 +75,13 @@ std::vector<LiteralSet::Tag> LiteralSet::find(std::string_view text) const {
     if (const std::uint32_t bit = hash_of(window, kFilterBits); (filter[bit / 64] >> bit % 64 & 1) == 0)
         [[likely]]
       continue;
-    for (const std::uint64_t key : {window, window & 0xFFFFFF}) {
-      for (std::uint32_t link = buckets_[hash_of(key, kBucketBits)]; link != 0;
-           link = entries_[link - 1].next) {
-        const Entry& entry = entries_[link - 1];
-        if ((window & entry.mask) == entry.tail && ends_at(text, end, literals_[link - 1]))
-          found.push_back(entry.tag);
-      }
-    }
+    for (const std::uint64_t key : {window, window & 0xFFFFFF})
+      collect(buckets_[hash_of(key, kBucketBits)], window, text, end, found);
   }
-  for (std::uint32_t link = too_short_; link != 0; link = entries_[link - 1].next) {
-    const Entry& entry = entries_[link - 1];
-    bool present = literals_[link - 1].empty();
-    window = 0;
-    for (std::size_t end = 1; end <= text.size() && !present; ++end) {
-      window = shift_in(window, text[end - 1]);
-      present = (window & entry.mask) == entry.tail && ends_at(text, end, literals_[link - 1]);
-    }
-    if (present) found.push_back(entry.tag);
+  window = 0;
+  for (std::size_t end = 0; too_short_ != 0 && end <= text.size(); ++end) {
+    if (end > 0) window = shift_in(window, text[end - 1]);
+    collect(too_short_, window, text, end, found);
   }
   std::ranges::sort(found);
   found.erase(std::ranges::unique(found).begin(), found.end());

@@ -30,8 +30,13 @@ class LiteralSet {
     std::uint64_t tail;  // its last bytes, folded
     std::uint64_t mask;  // which of those it has
     Tag tag;
-    std::uint32_t next;
+    std::uint32_t next;  // another literal of its bucket
+    std::uint32_t twin;  // the same literal with another tag
   };
+
+  // Adds the tags of the literals in a bucket that end at `end`, where `window` has the bytes before.
+  void collect(std::uint32_t link, std::uint64_t window, std::string_view text, std::size_t end,
+               std::vector<Tag>& found) const;
 
   // Both by a hash of a literal's last bytes.
   std::vector<std::uint64_t> filter_ = std::vector<std::uint64_t>(1 << kFilterBits >> 6);

@@ -5,12 +5,14 @@
 #include <set>
 #include <utility>
 
+#include "analyzer/case/ascii.h"
+
 namespace inquest {
 namespace {
 
 using Strings = std::vector<std::string>;
 
-constexpr std::size_t kMostAlternatives = 24;
+constexpr std::size_t kMostAlternatives = 48;
 constexpr std::size_t kLongestPattern = 1000;
 
 struct Part {
@@ -29,6 +31,18 @@ Strings product(const Strings& heads, const Strings& tails) {
     for (const std::string& tail : tails) all.push_back(head + tail);
   }
   return all;
+}
+
+// Literals are found in any case, so "(CUDA|Cuda|cuda)" is one, and leaves room to multiply out further.
+void merge_spellings(Strings& strings) {
+  auto end = strings.begin();
+  for (std::string& string : strings) {
+    const auto is_alike = [&](const std::string& kept) {
+      return std::ranges::equal(kept, string, {}, lower, lower);
+    };
+    if (std::none_of(strings.begin(), end, is_alike)) (end++)->swap(string);
+  }
+  strings.erase(end, strings.end());
 }
 
 // Of the sets of strings that it is shown, the two whose shortest are longest.
@@ -150,6 +164,7 @@ class Outliner {
     if (take("(?i)") || take("(?s)")) return {.exact = true};
     const bool is_group = rest_[0] == '(';
     Part part = atom();
+    merge_spellings(part.strings);
     if (take("?")) {
       part.strings.emplace_back();
       part.also.clear();

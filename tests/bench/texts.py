@@ -162,9 +162,17 @@ def nccl_output() -> str:
         f"{line % 256}[{line % 4}] -> {(line + 1) % 256}[{(line + 1) % 4}] via P2P/CUMEM\n" for line in range(10_000))
 
 
+def comparing_output() -> str:
+    """About 10 MB from a healthy program that uses the words of a CUDA failure on every line."""
+    draw = random.Random(1)
+    return "".join(f"[{step % 64}] step {step}: GPU {step % 4} cuda relative error: {draw.random():.6e} "
+                   f"hash {draw.getrandbits(48):x}\n" for step in range(130_000))
+
+
 def odd_logs() -> Iterator[Row]:
     yield against_grep("A log of 100 MB", repeated("solver-100MB.log", solver_output, 10**8), 3)[0]
     yield against_grep("100 MB of `NCCL_DEBUG=INFO`", repeated("nccl.log", nccl_output, 10**8), 3, 66)[0]
+    yield against_grep('100 MB with "cuda" and "error" on each line', repeated("errors.log", comparing_output, 10**8), 3)[0]
     for megabytes in 20, 200:
         line = repeated(f"line-{megabytes}MB.log", lambda: solver_output().replace("\n", " "), megabytes * 10**6)
         yield against_grep(f"One line of {megabytes} MB", line, 3)[0]

@@ -36,15 +36,16 @@ class Floods {
   static constexpr std::uint64_t kOften = 50;
   static constexpr std::size_t kMostShapes = 4096;
 
-  // Each run of digits counts as one zero.
+  // Each number counts as one zero, with any hexadecimal digits that follow.
   std::uint64_t shape_of(std::string_view line) {
     shape_.resize(line.size());
     char* end = shape_.data();
     bool in_number = false;
     for (const char byte : line) {
-      *end = is_digit(byte) ? '0' : byte;
-      end += is_digit(byte) && in_number ? 0 : 1;
-      in_number = is_digit(byte);
+      const bool numeric = is_digit(byte) || (in_number && lower(byte) >= 'a' && lower(byte) <= 'f');
+      *end = numeric ? '0' : byte;
+      end += numeric && in_number ? 0 : 1;
+      in_number = numeric;
     }
     return XXH3_64bits(shape_.data(), end - shape_.data());
   }
