@@ -182,14 +182,18 @@ TEST_F(OneLauncher, FilesCopiedFromLocalDisksMakeACaseThatShowsTheOddNode) {
               HasSubstr("differs in NVIDIA driver"));
 }
 
-TEST_F(OneLauncher, AHangIsBlamedOnThePortThatWentDown) {
-  cluster_.prepare(3, R"(mount -t tmpfs none /sys/class; port=/sys/class/infiniband/mlx5_0/ports/1
+TEST_F(OneLauncher, AHangNamesThePortThatWentDown) {
+  // UCX finds its devices in /sys/class/net.
+  cluster_.prepare(
+      3, R"(cp -a /sys/class/net /dev/shm; mount -t tmpfs none /sys/class; cp -a /dev/shm/net /sys/class
+    port=/sys/class/infiniband/mlx5_0/ports/1
     mkdir -p $port; echo '4: ACTIVE' >$port/state
     (until [[ -e started ]]; do sleep 0.05; done; echo '1: DOWN' >$port/state) >/dev/null 2>&1 &)");
   const Outcome outcome =
       cluster_.on_login("inquest run -o case --hang-timeout 2 -- " + cluster_.deaths("slow") + kNoteStart);
   const Json diagnosis = cluster_.analyze();
   EXPECT_EQ(diagnosis["nodes"]["reported"], 4) << outcome.err;
+  EXPECT_EQ(diagnosis["facts"]["record.reason"], "hang") << outcome.err;
   EXPECT_THAT(diagnosis["findings"].dump(), HasSubstr("mlx5_0 port 1 on node3 went down during the job"));
   EXPECT_THAT(cluster_.leftover_processes(), IsEmpty());
   EXPECT_EQ(cluster_.shell("ls -A case | grep -c '^[.]'").out, "0\n");
