@@ -135,7 +135,13 @@ void StandIns::learn(Private kind, const std::string& key) {
     return;
   }
   if (kind == Private::folder || kind == Private::signature || (digits == key.size() && digits < 10)) return;
-  if (key.size() >= (kind == Private::host || kind == Private::person ? 2 : 3)) {
+  // Many logins are initials. Those that are also words, commands or transports go only where a rule finds
+  // them.
+  static const RE2 word(
+      "at|as|be|by|go|he|me|of|or|up|us|we|id|ok|os|io|cc|cd|cp|cu|ld|ls|mv|np|py|rm|ib|rc|sm|ud");
+  const bool may_be_short = kind == Private::host || kind == Private::person ||
+                            (kind == Private::user && !RE2::FullMatch(key, word));
+  if (key.size() >= (may_be_short ? 2 : 3)) {
     // A name outranks a folder that is called after it.
     if (const auto [known, added] = words_.emplace(key, kind); known->second == Private::folder)
       known->second = kind;

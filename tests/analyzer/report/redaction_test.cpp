@@ -47,6 +47,8 @@ TEST(Redaction, ReplacesNamesWhereverTheyStand) {
        "> Best,\n> Person1 Person2\n> signature1\n> signature2\n>\n> More"},
       {"-- \nPlasma Group\nSegmentation fault\nKilled", "-- \nsignature1\nSegmentation fault\nKilled"},
       {"SLURM_JOB_USER=zquill\nAsk zquill, please", "SLURM_JOB_USER=user1\nAsk user1, please"},
+      {"jo@kiwi:~$ squeue -u jo", "user1@host1:~$ squeue -u user1"},
+      {"/home/at/a.out died at 0x8", "/home/user1/a.out died at 0x8"},
       {"ip_10.1.2.3", "ip_198.18.0.1"},
       {"tcp://10.1.2.3:80 and fd12:3456::7", "tcp://198.18.0.1:80 and 2001:db8::1"},
       {"GPU-1b2c3d4e-aaaa-bbbb-cccc-0123456789ab", "GPU-00000000-0000-0000-0000-000000000001"},
