@@ -150,9 +150,10 @@ void check_one_job(const std::vector<std::string>& paths) {
     if (std::error_code ignored; paths.size() == 1 || !fs::is_directory(path, ignored)) continue;
     for (const fs::path& file : files_of(path)) {
       const auto [first, is_new] = folders.try_emplace(file.filename(), path);
-      if (!is_new && file.extension() == store::kExtension)
-        throw InputError(path,
-                         "this is another job than " + first->second + "; inquest triage takes several");
+      if (std::error_code ignored;
+          is_new || file.extension() != store::kExtension || fs::equivalent(first->second, path, ignored))
+        continue;
+      throw InputError(path, "this is another job than " + first->second + "; inquest triage takes several");
     }
   }
 }

@@ -74,6 +74,7 @@ TEST(Cli, KeepsJobsApartAndRanksTogether) {
       {"ulimit -c 0; for c in a b; do inquest run -o spool/7/$c sh -c 'kill -SEGV $$'; done", 139,
        "Case: spool/7/b/"},
       {"inquest analyze spool/7/*", 2, "another job than spool/7/a"},
+      {"inquest analyze spool/7/a ./spool/7/a/", 0, "SIGSEGV"},
       {"inquest triage spool/7/*", 0, "2 jobs in"},
       {"rm spool/7/a/output.log; inquest triage --format csv spool/7/a", 0, R"("spool/7/a")"},
       {"inquest triage spool", 0, "2 jobs in"},
