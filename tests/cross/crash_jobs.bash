@@ -28,7 +28,7 @@ choose_scenarios() {
   echo '127.0.0.1 localhost node01' >"$root/etc/hosts"
   cp tests/cross/guest "$work"
   awk -F ' [|] ' -v OFS='\t' -v place="$1" -v names=" ${*:2} " \
-    '!/^#/ && (names == "  " || index(names, " " $1 " ")) && $6 != place { $1 = $1; print }' \
+    '!/^#/ && (names == "  " || index(names, " " $1 " ")) && !(NF == 6 && index(place, $6)) { $1 = $1; print }' \
     tests/cross/scenarios >"$folder/rows"
   cut -f1-3 "$folder/rows" | grep . >"$work/chosen"
 }
