@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analyzer/case/fact_kinds.h"
 #include "analyzer/diagnose/facts/buffers.h"
 #include "analyzer/diagnose/facts/recorded.h"
 #include "analyzer/diagnose/facts/wording.h"
@@ -42,7 +43,9 @@ void derive_check_facts(Process& process) {
   if (!process.memory) return;
   for (const Violation& violation : process.memory->violations) {
     if (violation.kind != "race") {
-      note_stop(violation, *process.memory, process);
+      // A stranger's record may name any kind.
+      if (find_fact_kind("check.stopped")->accepts(violation.kind))
+        note_stop(violation, *process.memory, process);
       continue;
     }
     process.facts.set("check.race", true,

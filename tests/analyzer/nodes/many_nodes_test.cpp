@@ -111,6 +111,16 @@ TEST_F(ManyNodes, SilentNodesAreNamedFromSlurmsList) {
   EXPECT_EQ(found("node-silent"), "");
 }
 
+TEST_F(ManyNodes, WordsThatNoRecorderWritesArePassedOver) {
+  store::Process& process = add(0, 1, {});
+  process.signal = SIGFPE;
+  process.fate = process.mpi_phase = record_.nodes[0].reason = "odd";
+  process.fault_access = "odd";
+  record_.violations = {{.process = process.id, .kind = "odd"}};
+  EXPECT_NE(found("floating-point-exception"), "");
+  EXPECT_EQ(diagnosed().job.processes[0].facts.find("check.stopped"), nullptr);
+}
+
 TEST_F(ManyNodes, SpareHostsOfAHostFileAreNotCalledSilent) {
   for (const int rank : {0, 1, 3}) add(rank, 4, {{"INQUEST_NODELIST", "gpu[00-09]"}});
   EXPECT_EQ(census_text(diagnosed().census), "3 of 4 nodes reported; no record of rank 2");
