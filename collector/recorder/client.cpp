@@ -96,6 +96,9 @@ bool Client::refresh_snapshot() {
   const Word begin = record_->snapshot_begin;
   const Word first = flight::snapshots_begin(*record_);
   if (end == snapshot_end_ || begin < first || begin >= end || end - begin > kLargestSnapshot) return false;
+  // A stray write over those numbers must not cost a node gigabytes.
+  if (struct stat status{}; fstat(file_.get(), &status) != 0 || end > static_cast<Word>(status.st_size))
+    return false;
   std::string chunks(end - begin, '\0');
   for (Word done = 0; done < chunks.size();) {
     const ssize_t got =
