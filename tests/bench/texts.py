@@ -165,7 +165,7 @@ def nccl_output() -> str:
 def comparing_output() -> str:
     """About 10 MB from a healthy program that uses the words of a CUDA failure on every line."""
     draw = random.Random(1)
-    return "".join(f"[{step % 64}] step {step}: GPU {step % 4} cuda relative error: {draw.random():.6e} "
+    return "".join(f"step {step}: GPU {step % 4} cuda relative error: {draw.random():.6e} "
                    f"hash {draw.getrandbits(48):x}\n" for step in range(130_000))
 
 
